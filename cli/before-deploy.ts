@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import type { Config } from '../model/config-schema.ts';
-import { configWarnings } from '../model/config-warnings.ts';
-import { deployerRole } from '../model/deployer.ts';
-import { holdingsOf } from '../model/holdings.ts';
-import { updateLock } from '../model/lock.ts';
+import { deployerRole } from '../model/access/deployer.ts';
+import type { Config } from '../model/config/schema.ts';
+import { configWarnings } from '../model/config/warnings.ts';
+import { holdingsOf } from '../model/lock/entries.ts';
+import { updateLock } from '../model/lock/lock.ts';
 import { snowflakeNames } from '../model/names.ts';
 import { withRemedy } from '../runtime/before-deploy/checks.ts';
 import { checkInputs } from '../runtime/before-deploy/inputs.ts';

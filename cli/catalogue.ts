@@ -1,9 +1,4 @@
-import type { Config } from '../model/config-schema.ts';
-import { ga4Properties } from '../model/ga4-property.ts';
-import { histories } from '../model/history.ts';
-import type { PipelineKind } from '../model/names.ts';
-import { snowplows } from '../model/snowplow.ts';
-import { syncs } from '../model/sync.ts';
+import type { Config } from '../model/config/schema.ts';
 import {
   ga4Usage,
   historyUsage,
@@ -11,7 +6,12 @@ import {
   syncUsage,
   type Usage,
   type Volume,
-} from '../model/usage.ts';
+} from '../model/cost/usage.ts';
+import { ga4Properties } from '../model/kinds/ga4/settings.ts';
+import { histories } from '../model/kinds/history/settings.ts';
+import { snowplows } from '../model/kinds/snowplow/settings.ts';
+import { syncs } from '../model/kinds/sync/settings.ts';
+import type { PipelineKind } from '../model/names.ts';
 import type { Clock } from '../runtime/core/clock.ts';
 import type { Log } from '../runtime/core/log.ts';
 import type { Pipeline } from '../runtime/core/pipeline.ts';

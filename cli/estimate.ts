@@ -1,9 +1,9 @@
 import prettyBytes from 'pretty-bytes';
 import prettyMs from 'pretty-ms';
-import { billOf } from '../model/bill.ts';
+import { billOf } from '../model/cost/bill.ts';
+import type { Volume } from '../model/cost/usage.ts';
 import { UsageError } from '../model/errors.ts';
 import { HOUR_MS } from '../model/time.ts';
-import type { Volume } from '../model/usage.ts';
 import { readConfig } from '../stacks/config-files.ts';
 import type { Entry } from './catalogue.ts';
 import type { ExitStatus, GlobalOptions } from './options.ts';

@@ -1,5 +1,5 @@
-import { holdingsOf } from '../model/holdings.ts';
-import { forget as forgetIn } from '../model/lock.ts';
+import { holdingsOf } from '../model/lock/entries.ts';
+import { forget as forgetIn } from '../model/lock/lock.ts';
 import { googleNames } from '../model/names.ts';
 import { lockFileOf, readConfig, readLockOf, writeLock } from '../stacks/config-files.ts';
 import type { ExitStatus, GlobalOptions } from './options.ts';

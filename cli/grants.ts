@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { accessRequests } from '../model/access-requests.ts';
-import { deployerRole } from '../model/deployer.ts';
+import { deployerRole } from '../model/access/deployer.ts';
+import { accessRequests } from '../model/access/requests.ts';
 import { defaultIntegrations } from '../model/names.ts';
 import { lockFileOf, readConfig, readLockOf } from '../stacks/config-files.ts';
 import type { ExitStatus, GlobalOptions } from './options.ts';

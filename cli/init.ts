@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { parseConfig } from '../model/config-yaml.ts';
+import { parseConfig } from '../model/config/yaml.ts';
 import { UsageError } from '../model/errors.ts';
 import { readConfig } from '../stacks/config-files.ts';
 import { gitOpsFiles } from './gitops/files.ts';

@@ -1,5 +1,5 @@
-import type { Config } from '../model/config-schema.ts';
-import { propertyId } from '../model/config-values.ts';
+import type { Config } from '../model/config/schema.ts';
+import { propertyId } from '../model/config/values.ts';
 import { UsageError } from '../model/errors.ts';
 import { refuseSharedLocalTables } from '../model/local-tables.ts';
 import { LOG_LINES } from '../model/log-lines.ts';

@@ -1,6 +1,6 @@
-import { configWarnings } from '../model/config-warnings.ts';
-import { holdingsOf } from '../model/holdings.ts';
-import { updateLock } from '../model/lock.ts';
+import { configWarnings } from '../model/config/warnings.ts';
+import { holdingsOf } from '../model/lock/entries.ts';
+import { updateLock } from '../model/lock/lock.ts';
 import { lockFileOf, readConfig, readLockOf } from '../stacks/config-files.ts';
 import { catalogue } from './catalogue.ts';
 import type { ExitStatus, GlobalOptions } from './options.ts';

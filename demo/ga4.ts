@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { datasetName, sinkName, sliceOfTable } from '../model/ga4.ts';
+import { datasetName, sinkName, sliceOfTable } from '../model/kinds/ga4/export-types.ts';
 import { DemoProperty } from './property.ts';
 import { DIRECTORY, type Expectation, runAfter } from './stage.ts';
 import { STORY } from './story.ts';

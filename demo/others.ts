@@ -1,6 +1,6 @@
 import { mkdirSync, utimesSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { EVENT_FIELDS } from '../model/snowplow-fields.ts';
+import { EVENT_FIELDS } from '../model/kinds/snowplow/fields.ts';
 import { DIRECTORY, type Expectation, runAfter } from './stage.ts';
 
 export const OTHER_PIPELINES = `sync:

@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { type Ga4Slice, sourceTableName } from '../model/ga4.ts';
+import { type Ga4Slice, sourceTableName } from '../model/kinds/ga4/export-types.ts';
 import { DAY_MS } from '../model/time.ts';
 
 const EVENT_NAMES = [

@@ -1,8 +1,8 @@
-import type { Config } from './config-schema.ts';
+import type { Config } from './config/schema.ts';
 import { UsageError } from './errors.ts';
-import { histories } from './history.ts';
-import { snowplows } from './snowplow.ts';
-import { syncNames, syncs } from './sync.ts';
+import { histories } from './kinds/history/settings.ts';
+import { snowplows } from './kinds/snowplow/settings.ts';
+import { syncNames, syncs } from './kinds/sync/settings.ts';
 
 /** DuckDB ignores case, and has all of Snowflake's tables in its schema `main`. */
 export function refuseSharedLocalTables(config: Config): void {

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Config, SnowflakeConfig } from './config-schema.ts';
+import type { Config, SnowflakeConfig } from './config/schema.ts';
 import { UsageError } from './errors.ts';
 
 export const PIPELINE_KINDS = ['ga4', 'sync', 'history', 'snowplow'] as const;

@@ -2,10 +2,10 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import writeFileAtomic from 'write-file-atomic';
-import type { Config } from '../model/config-schema.ts';
-import { parseConfig } from '../model/config-yaml.ts';
+import type { Config } from '../model/config/schema.ts';
+import { parseConfig } from '../model/config/yaml.ts';
 import { UsageError } from '../model/errors.ts';
-import { holdingsOf } from '../model/holdings.ts';
+import { holdingsOf } from '../model/lock/entries.ts';
 import {
   EMPTY_LOCK,
   isLockOf,
@@ -13,7 +13,7 @@ import {
   parseLock,
   printLock,
   updateLock,
-} from '../model/lock.ts';
+} from '../model/lock/lock.ts';
 
 export function readConfig(file: string, complete?: (data: unknown) => unknown): Config {
   let bytes: Buffer;

@@ -1,8 +1,8 @@
 import { TerraformResource } from 'cdktf';
 import type { Construct } from 'constructs';
 import { UsageError } from '../model/errors.ts';
-import { DATA_GUARD, stackGuardKey } from '../model/holdings.ts';
-import type { Lock } from '../model/lock.ts';
+import { DATA_GUARD, stackGuardKey } from '../model/lock/entries.ts';
+import type { Lock } from '../model/lock/lock.ts';
 import { FOUNDATION_STACK } from '../model/names.ts';
 import type { FirnStack } from './firn-stack.ts';
 import { KEEP, terraformData, withAddress } from './terraform.ts';

@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { StorageBucketObject } from '@cdktf/provider-google/lib/storage-bucket-object/index.js';
 import { AssetType, TerraformAsset } from 'cdktf';
 import type { Construct } from 'constructs';
-import { writeDeployedConfig } from '../model/deployed-config.ts';
+import { writeDeployedConfig } from '../model/config/deployed.ts';
 import { configObject, type Deployment, googleNames, type PipelineKind } from '../model/names.ts';
 import { literal } from './terraform.ts';
 

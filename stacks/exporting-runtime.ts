@@ -1,7 +1,7 @@
 import type { ServiceAccount } from '@cdktf/provider-google/lib/service-account/index.js';
 import type { TerraformResource } from 'cdktf';
 import type { Construct } from 'constructs';
-import type { Config } from '../model/config-schema.ts';
+import type { Config } from '../model/config/schema.ts';
 import { googleNames } from '../model/names.ts';
 import { bucketGrant } from './buckets.ts';
 import { RuntimeFunction } from './runtime-function.ts';

@@ -1,6 +1,6 @@
 import { GrantPrivilegesToAccountRole } from '@cdktf/provider-snowflake/lib/grant-privileges-to-account-role/index.js';
-import type { Config } from '../model/config-schema.ts';
-import type { Holding } from '../model/holdings.ts';
+import type { Config } from '../model/config/schema.ts';
+import type { Holding } from '../model/lock/entries.ts';
 import {
   FOUNDATION_STACK,
   SNOWFLAKE_KINDS,

@@ -1,7 +1,7 @@
 import { TimeProvider } from '@cdktf/provider-time/lib/provider/index.js';
 import { Sleep } from '@cdktf/provider-time/lib/sleep/index.js';
 import { Construct } from 'constructs';
-import type { Config } from '../model/config-schema.ts';
+import type { Config } from '../model/config/schema.ts';
 import { needsStaging, stagingLocations } from '../model/names.ts';
 import { wakeUpMetric } from './alerts.ts';
 import { GoogleFoundation } from './google-foundation.ts';

@@ -1,11 +1,11 @@
 import { BigqueryDatasetAccessA } from '@cdktf/provider-google/lib/bigquery-dataset-access/index.js';
 import { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
-import { datasetName, sinkName } from '../model/ga4.ts';
-import { type Ga4Property, ga4Names } from '../model/ga4-property.ts';
+import { OBJECT_PRIVILEGES } from '../model/access/privileges.ts';
+import { datasetName, sinkName } from '../model/kinds/ga4/export-types.ts';
+import { type Ga4Property, ga4Names } from '../model/kinds/ga4/settings.ts';
 import { SINK_LAYOUT } from '../model/layouts.ts';
 import { googleNames, snowflakeNames } from '../model/names.ts';
-import { OBJECT_PRIVILEGES } from '../model/snowflake-access.ts';
 import type { Alerts } from './alerts.ts';
 import type { RuntimeDependencies } from './exporting-runtime.ts';
 import { grantor, keptTable } from './snowflake-objects.ts';

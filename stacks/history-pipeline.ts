@@ -4,7 +4,7 @@ import { BigqueryDatasetAccessA } from '@cdktf/provider-google/lib/bigquery-data
 import { BigqueryTable } from '@cdktf/provider-google/lib/bigquery-table/index.js';
 import { Sleep } from '@cdktf/provider-time/lib/sleep/index.js';
 import { Construct } from 'constructs';
-import { type History, historyNames, tableColumns } from '../model/history.ts';
+import { type History, historyNames, tableColumns } from '../model/kinds/history/settings.ts';
 import { MINUTE_MS } from '../model/time.ts';
 import type { Alerts } from './alerts.ts';
 import { archiveBucket, besideBigQuery, bucketGrant } from './buckets.ts';

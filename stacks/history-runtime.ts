@@ -6,8 +6,8 @@ import { ServiceAccountIamMember } from '@cdktf/provider-google/lib/service-acco
 import { TimeProvider } from '@cdktf/provider-time/lib/provider/index.js';
 import { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
-import type { Config } from '../model/config-schema.ts';
-import { transferAgent } from '../model/history.ts';
+import type { Config } from '../model/config/schema.ts';
+import { transferAgent } from '../model/kinds/history/settings.ts';
 import { googleNames } from '../model/names.ts';
 import { grantKafkaSecrets } from './runtime-account.ts';
 import { RuntimeFunction } from './runtime-function.ts';

@@ -5,6 +5,7 @@ import { GrantAccountRole } from '@cdktf/provider-snowflake/lib/grant-account-ro
 import { ServiceUser } from '@cdktf/provider-snowflake/lib/service-user/index.js';
 import type { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
+import { runtimeGrants, trustGoogleAccount } from '../model/access/privileges.ts';
 import {
   type Deployment,
   keyPairOf,
@@ -13,7 +14,6 @@ import {
   snowflakeOf,
 } from '../model/names.ts';
 import { quoteName } from '../model/quoting.ts';
-import { runtimeGrants, trustGoogleAccount } from '../model/snowflake-access.ts';
 import { handOver } from './hand-over.ts';
 import { SnowflakeRole } from './snowflake-role.ts';
 import { remadeWith } from './terraform.ts';

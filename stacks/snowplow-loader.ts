@@ -3,8 +3,8 @@ import { PubsubSubscription } from '@cdktf/provider-google/lib/pubsub-subscripti
 import { PubsubSubscriptionIamMember } from '@cdktf/provider-google/lib/pubsub-subscription-iam-member/index.js';
 import type { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
-import { writeDeployedConfig } from '../model/deployed-config.ts';
-import { type Snowplow, snowplowNames } from '../model/snowplow.ts';
+import { writeDeployedConfig } from '../model/config/deployed.ts';
+import { type Snowplow, snowplowNames } from '../model/kinds/snowplow/settings.ts';
 import { DAY_MS, SECOND_MS } from '../model/time.ts';
 import type { Alerts } from './alerts.ts';
 import { archiveBucket, bucketGrant } from './buckets.ts';

@@ -4,7 +4,7 @@ import { TimeProvider } from '@cdktf/provider-time/lib/provider/index.js';
 import { Sleep } from '@cdktf/provider-time/lib/sleep/index.js';
 import { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
-import type { Config } from '../model/config-schema.ts';
+import type { Config } from '../model/config/schema.ts';
 import { bundleObject } from './deployed.ts';
 import { grantKafkaSecrets, runtimeAccount } from './runtime-account.ts';
 import { SnowflakeUser } from './snowflake-user.ts';

@@ -3,6 +3,7 @@ import { Pipe } from '@cdktf/provider-snowflake/lib/pipe/index.js';
 import { Stage } from '@cdktf/provider-snowflake/lib/stage/index.js';
 import { Table } from '@cdktf/provider-snowflake/lib/table/index.js';
 import { Construct } from 'constructs';
+import { OBJECT_PRIVILEGES } from '../model/access/privileges.ts';
 import {
   copyIntoLanding,
   FENCE_LAYOUT,
@@ -12,7 +13,6 @@ import {
 } from '../model/layouts.ts';
 import { type Deployment, type StagedLoadNames, snowflakeNames } from '../model/names.ts';
 import { quoteName } from '../model/quoting.ts';
-import { OBJECT_PRIVILEGES } from '../model/snowflake-access.ts';
 import { columnsOf, type Grant, keptTable, placed } from './snowflake-objects.ts';
 import { addressOf, remadeWith } from './terraform.ts';
 

@@ -10,7 +10,7 @@ import { StorageIntegration } from '@cdktf/provider-snowflake/lib/storage-integr
 import { Sleep } from '@cdktf/provider-time/lib/sleep/index.js';
 import type { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
-import type { Config } from '../model/config-schema.ts';
+import type { Config } from '../model/config/schema.ts';
 import { googleNames, snowflakeNames, snowflakeOf } from '../model/names.ts';
 import { besideBigQuery, bucketGrant, privateBucket } from './buckets.ts';
 import { handOver } from './hand-over.ts';

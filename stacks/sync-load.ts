@@ -1,7 +1,7 @@
 import { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
+import { type Sync, syncNames } from '../model/kinds/sync/settings.ts';
 import { snowflakeNames } from '../model/names.ts';
-import { type Sync, syncNames } from '../model/sync.ts';
 import type { Alerts } from './alerts.ts';
 import type { RuntimeDependencies } from './exporting-runtime.ts';
 import { grantor } from './snowflake-objects.ts';

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { expect, test, vi } from 'vitest';
 import { askEach } from '../cli/pipelines.ts';
-import { readDeployedConfig } from '../model/deployed-config.ts';
+import { readDeployedConfig } from '../model/config/deployed.ts';
 import { jsonl } from './support/folder.ts';
 import { releasedProject, releasedStacks } from './support/release.ts';
 import { resourcesOf, synth } from './support/synth.ts';

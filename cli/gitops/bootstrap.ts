@@ -1,9 +1,9 @@
-import { createDeployerSql, deployerGoogleRoles } from '../../model/deployer.ts';
-import { datasetName } from '../../model/ga4.ts';
-import { ga4Properties } from '../../model/ga4-property.ts';
-import { transferAgentCommands } from '../../model/history.ts';
-import { snowplows } from '../../model/snowplow.ts';
-import { datasetsRead, syncs } from '../../model/sync.ts';
+import { createDeployerSql, deployerGoogleRoles } from '../../model/access/deployer.ts';
+import { datasetName } from '../../model/kinds/ga4/export-types.ts';
+import { ga4Properties } from '../../model/kinds/ga4/settings.ts';
+import { transferAgentCommands } from '../../model/kinds/history/settings.ts';
+import { snowplows } from '../../model/kinds/snowplow/settings.ts';
+import { datasetsRead, syncs } from '../../model/kinds/sync/settings.ts';
 import type { Repository } from './repository.ts';
 
 const ISSUER = 'https://token.actions.githubusercontent.com';

@@ -1,4 +1,4 @@
-import type { Config } from '../../model/config-schema.ts';
+import type { Config } from '../../model/config/schema.ts';
 import { UsageError } from '../../model/errors.ts';
 import { googleBootstrap, snowflakeBootstrap } from './bootstrap.ts';
 import { repositoryOf } from './repository.ts';

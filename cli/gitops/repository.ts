@@ -1,5 +1,5 @@
-import type { Config } from '../../model/config-schema.ts';
-import { deployerRole } from '../../model/deployer.ts';
+import { deployerRole } from '../../model/access/deployer.ts';
+import type { Config } from '../../model/config/schema.ts';
 import { UsageError } from '../../model/errors.ts';
 import { googleNames } from '../../model/names.ts';
 import { lockFileOf, readLockOf } from '../../stacks/config-files.ts';

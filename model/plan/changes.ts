@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { readDeployedConfig } from '../deployed-config.ts';
+import { readDeployedConfig } from '../config/deployed.ts';
 import {
   type Action,
   actionOf,

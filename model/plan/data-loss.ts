@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { DATA_GUARD } from '../holdings.ts';
+import { DATA_GUARD } from '../lock/entries.ts';
 import { nameOf } from './changes.ts';
 import { actionOf, type ResourceChange, type TerraformPlan, textOf } from './terraform-plan.ts';
 

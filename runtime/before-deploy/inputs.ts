@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import type { Config } from '../../model/config-schema.ts';
-import { datasetName } from '../../model/ga4.ts';
-import { ga4Properties } from '../../model/ga4-property.ts';
-import { type History, histories } from '../../model/history.ts';
-import { snowplows } from '../../model/snowplow.ts';
-import { type DatasetName, syncs } from '../../model/sync.ts';
+import type { Config } from '../../model/config/schema.ts';
+import { datasetName } from '../../model/kinds/ga4/export-types.ts';
+import { ga4Properties } from '../../model/kinds/ga4/settings.ts';
+import { type History, histories } from '../../model/kinds/history/settings.ts';
+import { snowplows } from '../../model/kinds/snowplow/settings.ts';
+import { type DatasetName, syncs } from '../../model/kinds/sync/settings.ts';
 import { FirnError } from '../core/errors.ts';
 import { demand, type Examination } from '../core/examination.ts';
 import type { GoogleAccess } from '../google/access.ts';

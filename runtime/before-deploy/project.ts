@@ -1,7 +1,11 @@
 import { z } from 'zod';
-import type { Config } from '../../model/config-schema.ts';
-import { deployerGoogleRoles, GOOGLE_ROLES } from '../../model/deployer.ts';
-import { TRANSFER_AGENT_ROLE, transferAgent, transferAgentCommands } from '../../model/history.ts';
+import { deployerGoogleRoles, GOOGLE_ROLES } from '../../model/access/deployer.ts';
+import type { Config } from '../../model/config/schema.ts';
+import {
+  TRANSFER_AGENT_ROLE,
+  transferAgent,
+  transferAgentCommands,
+} from '../../model/kinds/history/settings.ts';
 import { needsStaging } from '../../model/names.ts';
 import { FirnError } from '../core/errors.ts';
 import { demand, type Examination } from '../core/examination.ts';

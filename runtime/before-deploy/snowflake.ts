@@ -1,11 +1,15 @@
 import { z } from 'zod';
-import type { Config } from '../../model/config-schema.ts';
-import { accountPrivileges, deployerGrantSql, deployerGrants } from '../../model/deployer.ts';
-import { sinkName } from '../../model/ga4.ts';
-import { ga4Properties, ga4ViewNames } from '../../model/ga4-property.ts';
+import {
+  accountPrivileges,
+  deployerGrantSql,
+  deployerGrants,
+} from '../../model/access/deployer.ts';
+import type { Config } from '../../model/config/schema.ts';
+import { sinkName } from '../../model/kinds/ga4/export-types.ts';
+import { ga4Properties, ga4ViewNames } from '../../model/kinds/ga4/settings.ts';
+import { syncNames, syncs } from '../../model/kinds/sync/settings.ts';
 import { needsStaging, snowflakeKinds, snowflakeNames, snowflakeOf } from '../../model/names.ts';
 import { quoteName, snowflakeString } from '../../model/quoting.ts';
-import { syncNames, syncs } from '../../model/sync.ts';
 import { FirnError } from '../core/errors.ts';
 import { demand, type Examination } from '../core/examination.ts';
 import { type Connection, type Row, Sql } from '../core/sql.ts';

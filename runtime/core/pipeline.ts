@@ -1,6 +1,6 @@
+import type { Volume } from '../../model/cost/usage.ts';
 import { UsageError } from '../../model/errors.ts';
 import type { PipelineKind } from '../../model/names.ts';
-import type { Volume } from '../../model/usage.ts';
 import type { Fault } from './errors.ts';
 
 // What commands get from a pipeline: plain data, with times as ISO text, whatever its kind.

@@ -1,5 +1,5 @@
+import type { Volume } from '../../model/cost/usage.ts';
 import { DAY_MS, HOUR_MS } from '../../model/time.ts';
-import type { Volume } from '../../model/usage.ts';
 import type { Clock } from './clock.ts';
 import { firstMessages } from './fetching.ts';
 import type { Topics } from './topics.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { ExportType } from '../../model/ga4.ts';
+import type { ExportType } from '../../model/kinds/ga4/export-types.ts';
 import type { Exclusion } from '../core/exclusion.ts';
 import { type Note, notesNamed } from '../core/ledger.ts';
 import type { Field } from '../core/source.ts';

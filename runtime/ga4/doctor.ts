@@ -1,4 +1,4 @@
-import { type Ga4Property, ga4Names } from '../../model/ga4-property.ts';
+import { type Ga4Property, ga4Names } from '../../model/kinds/ga4/settings.ts';
 import { Delivery } from '../core/delivery.ts';
 import { demand, Examination } from '../core/examination.ts';
 import { Exclusion } from '../core/exclusion.ts';

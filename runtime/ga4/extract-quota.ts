@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import type { Ga4Property } from '../../model/ga4-property.ts';
+import type { Ga4Property } from '../../model/kinds/ga4/settings.ts';
 import { DAY_MS, MINUTE_MS, WAKE_MINUTES } from '../../model/time.ts';
 import type { Bucket } from '../core/bucket.ts';
 import type { Clock } from '../core/clock.ts';

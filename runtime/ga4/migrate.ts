@@ -1,7 +1,7 @@
-import { snowflakeName } from '../../model/config-values.ts';
+import { snowflakeName } from '../../model/config/values.ts';
 import { UsageError } from '../../model/errors.ts';
-import { type ExportType, sinkName } from '../../model/ga4.ts';
-import { type Ga4Property, ga4Names } from '../../model/ga4-property.ts';
+import { type ExportType, sinkName } from '../../model/kinds/ga4/export-types.ts';
+import { type Ga4Property, ga4Names } from '../../model/kinds/ga4/settings.ts';
 import { type ObjectName, snowflakeNames } from '../../model/names.ts';
 import { quoteName } from '../../model/quoting.ts';
 import { isKind, messageOf } from '../core/errors.ts';

@@ -1,5 +1,5 @@
 import { UsageError } from '../../model/errors.ts';
-import { type Ga4Property, ga4Names } from '../../model/ga4-property.ts';
+import { type Ga4Property, ga4Names } from '../../model/kinds/ga4/settings.ts';
 import { LOG_LINES } from '../../model/log-lines.ts';
 import { Exclusion } from '../core/exclusion.ts';
 import { notOffered, type Pipeline, type ReloadOptions } from '../core/pipeline.ts';

@@ -1,4 +1,9 @@
-import { EXPORT_TYPES, type Ga4Slice, type ReloadPolicy, sinkName } from '../../model/ga4.ts';
+import {
+  EXPORT_TYPES,
+  type Ga4Slice,
+  type ReloadPolicy,
+  sinkName,
+} from '../../model/kinds/ga4/export-types.ts';
 import { DAY_MS, HOUR_MS } from '../../model/time.ts';
 import type { Entry, Heads } from '../core/ledger.ts';
 import type { Step } from '../core/run.ts';

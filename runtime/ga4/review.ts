@@ -1,4 +1,4 @@
-import type { Ga4Property } from '../../model/ga4-property.ts';
+import type { Ga4Property } from '../../model/kinds/ga4/settings.ts';
 import { isKind } from '../core/errors.ts';
 import type { Entry } from '../core/ledger.ts';
 import type { Exported, Verdict } from '../core/rules.ts';

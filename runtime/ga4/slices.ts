@@ -1,4 +1,4 @@
-import type { ExportType, Ga4Slice } from '../../model/ga4.ts';
+import type { ExportType, Ga4Slice } from '../../model/kinds/ga4/export-types.ts';
 import type { ReloadRequest } from '../core/state.ts';
 
 /** A slice's name in the ledger, as `daily/2026-01-31`. */

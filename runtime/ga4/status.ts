@@ -1,5 +1,5 @@
-import { type ExportType, sinkName } from '../../model/ga4.ts';
-import type { Ga4Property } from '../../model/ga4-property.ts';
+import { type ExportType, sinkName } from '../../model/kinds/ga4/export-types.ts';
+import type { Ga4Property } from '../../model/kinds/ga4/settings.ts';
 import { cursorOf, type Note } from '../core/ledger.ts';
 import type { SliceStatus, Status, StreamStatus } from '../core/pipeline.ts';
 import { optionalTime, stagedStatus, troublesOf } from '../core/reports.ts';

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
-import { type Ga4Slice, sliceOfTable } from '../../model/ga4.ts';
-import type { Ga4Property } from '../../model/ga4-property.ts';
+import { type Ga4Slice, sliceOfTable } from '../../model/kinds/ga4/export-types.ts';
+import type { Ga4Property } from '../../model/kinds/ga4/settings.ts';
 import { type Fault, faultOf } from '../core/errors.ts';
 import { type Heads, type Note, notesNamed } from '../core/ledger.ts';
 import type { Survey } from '../core/rules.ts';

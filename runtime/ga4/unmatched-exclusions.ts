@@ -1,4 +1,4 @@
-import type { Ga4Property } from '../../model/ga4-property.ts';
+import type { Ga4Property } from '../../model/kinds/ga4/settings.ts';
 import { isoTime } from '../../model/time.ts';
 import { isKind } from '../core/errors.ts';
 import { Exclusion } from '../core/exclusion.ts';

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
-import { type ExportType, sinkName, sourceTableName } from '../../model/ga4.ts';
-import type { Ga4Property } from '../../model/ga4-property.ts';
+import { type ExportType, sinkName, sourceTableName } from '../../model/kinds/ga4/export-types.ts';
+import type { Ga4Property } from '../../model/kinds/ga4/settings.ts';
 import { snowflakeNames } from '../../model/names.ts';
 import { isKind, messageOf } from '../core/errors.ts';
 import { Exclusion } from '../core/exclusion.ts';

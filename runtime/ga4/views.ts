@@ -1,5 +1,5 @@
-import { EVENT_EXPORTS, type ExportType, sinkName } from '../../model/ga4.ts';
-import { type Ga4Property, ga4Names, ga4ViewNames } from '../../model/ga4-property.ts';
+import { EVENT_EXPORTS, type ExportType, sinkName } from '../../model/kinds/ga4/export-types.ts';
+import { type Ga4Property, ga4Names, ga4ViewNames } from '../../model/kinds/ga4/settings.ts';
 import { type ObjectName, snowflakeNames } from '../../model/names.ts';
 import { quoteName } from '../../model/quoting.ts';
 import type { Note } from '../core/ledger.ts';

@@ -1,6 +1,6 @@
-import type { ExportType } from '../../model/ga4.ts';
-import type { Ga4Property } from '../../model/ga4-property.ts';
-import type { Volume } from '../../model/usage.ts';
+import type { Volume } from '../../model/cost/usage.ts';
+import type { ExportType } from '../../model/kinds/ga4/export-types.ts';
+import type { Ga4Property } from '../../model/kinds/ga4/settings.ts';
 import type { Source } from '../core/source.ts';
 import { listGa4Tables } from './survey.ts';
 

@@ -1,4 +1,4 @@
-import { writeDeployedConfig } from '../../model/deployed-config.ts';
+import { writeDeployedConfig } from '../../model/config/deployed.ts';
 import {
   configObject,
   type Deployment,

@@ -1,4 +1,4 @@
-import { readDeployedSettings } from '../../model/deployed-settings.ts';
+import { readDeployedSettings } from '../../model/config/deployed-settings.ts';
 import { configObject, type PipelineKind } from '../../model/names.ts';
 import { googleAccess } from '../google/access.ts';
 import { GcsBucket } from '../google/gcs-bucket.ts';

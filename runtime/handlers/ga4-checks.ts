@@ -1,6 +1,6 @@
 import prettyBytes from 'pretty-bytes';
-import { sinkName } from '../../model/ga4.ts';
-import { type Ga4Property, ga4Names } from '../../model/ga4-property.ts';
+import { sinkName } from '../../model/kinds/ga4/export-types.ts';
+import { type Ga4Property, ga4Names } from '../../model/kinds/ga4/settings.ts';
 import { snowflakeNames } from '../../model/names.ts';
 import { quoteName } from '../../model/quoting.ts';
 import { demand, type Examination } from '../core/examination.ts';

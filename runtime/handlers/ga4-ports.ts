@@ -1,5 +1,5 @@
-import { datasetName } from '../../model/ga4.ts';
-import { type Ga4Property, ga4Names } from '../../model/ga4-property.ts';
+import { datasetName } from '../../model/kinds/ga4/export-types.ts';
+import { type Ga4Property, ga4Names } from '../../model/kinds/ga4/settings.ts';
 import { snowflakeNames } from '../../model/names.ts';
 import { Exclusion } from '../core/exclusion.ts';
 import type { Log } from '../core/log.ts';

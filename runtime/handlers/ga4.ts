@@ -1,4 +1,4 @@
-import type { Ga4Property } from '../../model/ga4-property.ts';
+import type { Ga4Property } from '../../model/kinds/ga4/settings.ts';
 import { ga4Pipeline } from '../ga4/pipeline.ts';
 import { cloudGa4Ports } from './ga4-ports.ts';
 import { wakeUpHandler } from './wake-up.ts';

@@ -1,4 +1,4 @@
-import type { History } from '../../model/history.ts';
+import type { History } from '../../model/kinds/history/settings.ts';
 import { historyPipeline } from '../history/pipeline.ts';
 import { cloudHistoryPorts } from './history-ports.ts';
 import { wakeUpHandler } from './wake-up.ts';

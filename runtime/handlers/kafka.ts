@@ -1,4 +1,4 @@
-import type { KafkaConfig } from '../../model/kafka-config.ts';
+import type { KafkaConfig } from '../../model/config/kafka.ts';
 import type { GoogleAccess } from '../google/access.ts';
 import { readSecret } from '../google/secrets.ts';
 import { connectionOptions } from '../kafka/credentials.ts';

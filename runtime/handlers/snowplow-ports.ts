@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { type Snowplow, snowplowNames } from '../../model/kinds/snowplow/settings.ts';
 import { googleNames } from '../../model/names.ts';
-import { type Snowplow, snowplowNames } from '../../model/snowplow.ts';
 import { isoTime, SECOND_MS } from '../../model/time.ts';
 import { systemClock } from '../core/clock.ts';
 import { demand, type Examination } from '../core/examination.ts';

@@ -1,6 +1,6 @@
 import { createServer } from 'node:http';
+import type { Snowplow } from '../../model/kinds/snowplow/settings.ts';
 import { LOG_LINES } from '../../model/log-lines.ts';
-import type { Snowplow } from '../../model/snowplow.ts';
 import { faultOf } from '../core/errors.ts';
 import { LoaderService } from '../snowplow/service.ts';
 import { cloudLog } from './cloud-log.ts';

@@ -1,5 +1,5 @@
+import { type Sync, syncNames } from '../../model/kinds/sync/settings.ts';
 import { googleNames } from '../../model/names.ts';
-import { type Sync, syncNames } from '../../model/sync.ts';
 import type { Log } from '../core/log.ts';
 import type { GoogleAccess } from '../google/access.ts';
 import { BigQueryObject } from '../google/bigquery-object.ts';

@@ -1,4 +1,4 @@
-import type { Sync } from '../../model/sync.ts';
+import type { Sync } from '../../model/kinds/sync/settings.ts';
 import { syncPipeline } from '../sync/pipeline.ts';
 import { cloudSyncPorts } from './sync-ports.ts';
 import { wakeUpHandler } from './wake-up.ts';

@@ -1,4 +1,4 @@
-import type { HistoryTopic } from '../../model/history-config.ts';
+import type { HistoryTopic } from '../../model/kinds/history/config.ts';
 import { pauseAfter } from '../core/fetching.ts';
 import type { Partition } from '../core/topics.ts';
 import {

@@ -1,4 +1,9 @@
-import { activeTopics, eventsPrefix, type History, tableColumns } from '../../model/history.ts';
+import {
+  activeTopics,
+  eventsPrefix,
+  type History,
+  tableColumns,
+} from '../../model/kinds/history/settings.ts';
 import { messageOf } from '../core/errors.ts';
 import { demand, Examination } from '../core/examination.ts';
 import { firstMessages } from '../core/fetching.ts';

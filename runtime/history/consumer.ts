@@ -1,6 +1,6 @@
-import type { History } from '../../model/history.ts';
-import { deadLettersPrefix } from '../../model/history.ts';
-import type { HistoryTopic } from '../../model/history-config.ts';
+import type { HistoryTopic } from '../../model/kinds/history/config.ts';
+import type { History } from '../../model/kinds/history/settings.ts';
+import { deadLettersPrefix } from '../../model/kinds/history/settings.ts';
 import { LOG_LINES } from '../../model/log-lines.ts';
 import { type Fault, faultOf } from '../core/errors.ts';
 import { stalledAt } from '../core/fetching.ts';

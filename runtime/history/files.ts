@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { z } from 'zod';
-import { deadLettersPrefix, eventsPrefix } from '../../model/history.ts';
+import { deadLettersPrefix, eventsPrefix } from '../../model/kinds/history/settings.ts';
 import type { ArchivedFile } from '../core/archive.ts';
 import { digestOf } from '../core/digest.ts';
 import { FirnError } from '../core/errors.ts';

@@ -1,5 +1,5 @@
 import { UsageError } from '../../model/errors.ts';
-import { activeTopics, type History, historyNames } from '../../model/history.ts';
+import { activeTopics, type History, historyNames } from '../../model/kinds/history/settings.ts';
 import { FirnError } from '../core/errors.ts';
 import { Lease, LeaseTaken } from '../core/lease.ts';
 import { notOffered, type Pipeline, type ReloadOptions } from '../core/pipeline.ts';

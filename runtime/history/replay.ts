@@ -1,4 +1,4 @@
-import type { HistoryTopic } from '../../model/history-config.ts';
+import type { HistoryTopic } from '../../model/kinds/history/config.ts';
 import { FirnError } from '../core/errors.ts';
 import { JAMMED, MAX_AWAITING_FILES } from './consumer.ts';
 import {

@@ -1,5 +1,5 @@
-import { activeTopics, type History } from '../../model/history.ts';
-import type { HistoryTopic } from '../../model/history-config.ts';
+import type { HistoryTopic } from '../../model/kinds/history/config.ts';
+import { activeTopics, type History } from '../../model/kinds/history/settings.ts';
 import { DAY_MS, isoDate, isoTime } from '../../model/time.ts';
 import type { ReloadReport, Status, StreamStatus } from '../core/pipeline.ts';
 import { failing, optionalTime } from '../core/reports.ts';

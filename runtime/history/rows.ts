@@ -1,4 +1,4 @@
-import type { HistoryTopic } from '../../model/history-config.ts';
+import type { HistoryTopic } from '../../model/kinds/history/config.ts';
 import { parseEvent } from './event-json.ts';
 import { pathReader } from './paths.ts';
 import { fromEpochMs, timestampReader } from './times.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { eventsPrefix } from '../../model/history.ts';
+import { eventsPrefix } from '../../model/kinds/history/settings.ts';
 import { isoDate } from '../../model/time.ts';
 import type { Archive } from '../core/archive.ts';
 import { leaseSchema } from '../core/lease.ts';

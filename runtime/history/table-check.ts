@@ -1,4 +1,4 @@
-import type { History } from '../../model/history.ts';
+import type { History } from '../../model/kinds/history/settings.ts';
 import { DAY_MS } from '../../model/time.ts';
 import { type Fault, FirnError } from '../core/errors.ts';
 import { brokenChain, partitionOf } from './files.ts';

@@ -1,5 +1,9 @@
+import {
+  compilePattern,
+  EPOCH_UNITS,
+  isEpochUnit,
+} from '../../model/kinds/history/time-formats.ts';
 import { calendarDate, DAY_MS, isoTime } from '../../model/time.ts';
-import { compilePattern, EPOCH_UNITS, isEpochUnit } from '../../model/time-formats.ts';
 import { offsetInZone } from '../../model/time-zones.ts';
 import { decimalText, scaled } from './decimals.ts';
 import { Unfit } from './unfit.ts';

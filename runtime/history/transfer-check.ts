@@ -1,4 +1,4 @@
-import type { History } from '../../model/history.ts';
+import type { History } from '../../model/kinds/history/settings.ts';
 import { DAY_MS, HOUR_MS, isoTime, MINUTE_MS } from '../../model/time.ts';
 import type { Fault } from '../core/errors.ts';
 import type { TransferStatus } from './ports.ts';

@@ -1,5 +1,5 @@
 import { isLosslessNumber, stringify } from 'lossless-json';
-import type { HistoryType } from '../../model/history-config.ts';
+import type { HistoryType } from '../../model/kinds/history/config.ts';
 import { decimalText, scaled } from './decimals.ts';
 import { dateReader, type TimeFormat, timestampReader } from './times.ts';
 import { Unfit } from './unfit.ts';

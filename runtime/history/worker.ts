@@ -1,5 +1,5 @@
-import { activeTopics, type History } from '../../model/history.ts';
-import type { HistoryTopic } from '../../model/history-config.ts';
+import type { HistoryTopic } from '../../model/kinds/history/config.ts';
+import { activeTopics, type History } from '../../model/kinds/history/settings.ts';
 import { LOG_LINES } from '../../model/log-lines.ts';
 import { SECOND_MS } from '../../model/time.ts';
 import { type Fault, faultOf } from '../core/errors.ts';

@@ -1,6 +1,6 @@
 import type { ConnectionOptions } from '@platformatic/kafka';
 import { z } from 'zod';
-import type { KafkaConfig } from '../../model/kafka-config.ts';
+import type { KafkaConfig } from '../../model/config/kafka.ts';
 import { FirnError } from '../core/errors.ts';
 
 const optional = z.string().optional();

@@ -1,4 +1,4 @@
-import { sliceOfTable } from '../../model/ga4.ts';
+import { sliceOfTable } from '../../model/kinds/ga4/export-types.ts';
 import type { FieldPaths } from './json-rows.ts';
 
 const EVENTS = [

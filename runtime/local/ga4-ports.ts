@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { datasetName, sinkName, sliceOfTable } from '../../model/ga4.ts';
-import { type Ga4Property, ga4Names } from '../../model/ga4-property.ts';
+import { datasetName, sinkName, sliceOfTable } from '../../model/kinds/ga4/export-types.ts';
+import { type Ga4Property, ga4Names } from '../../model/kinds/ga4/settings.ts';
 import { SINK_LAYOUT } from '../../model/layouts.ts';
 import { googleNames, snowflakeNames } from '../../model/names.ts';
 import type { Clock } from '../core/clock.ts';

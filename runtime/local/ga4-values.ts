@@ -1,5 +1,5 @@
 import { isLosslessNumber, isNumber, LosslessNumber } from 'lossless-json';
-import { sliceOfTable } from '../../model/ga4.ts';
+import { sliceOfTable } from '../../model/kinds/ga4/export-types.ts';
 import { isRecord, type JsonRow } from '../core/json.ts';
 import { ga4IntegerFields } from './ga4-integers.ts';
 import { type FieldPaths, shownValue } from './json-rows.ts';

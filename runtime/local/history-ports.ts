@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { type History, historyNames } from '../../model/history.ts';
+import { type History, historyNames } from '../../model/kinds/history/settings.ts';
 import { googleNames } from '../../model/names.ts';
 import type { Clock } from '../core/clock.ts';
 import type { Log } from '../core/log.ts';

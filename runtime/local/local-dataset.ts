@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import path from 'node:path';
 import type { DuckDBConnection } from '@duckdb/node-api';
-import { eventsPrefix, type History, tableColumns } from '../../model/history.ts';
-import type { HistoryType } from '../../model/history-config.ts';
+import type { HistoryType } from '../../model/kinds/history/config.ts';
+import { eventsPrefix, type History, tableColumns } from '../../model/kinds/history/settings.ts';
 import { duckdbString, quoteName } from '../../model/quoting.ts';
 import type { Clock } from '../core/clock.ts';
 import { FirnError } from '../core/errors.ts';

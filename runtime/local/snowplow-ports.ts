@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { type Snowplow, snowplowNames } from '../../model/kinds/snowplow/settings.ts';
 import { googleNames } from '../../model/names.ts';
-import { type Snowplow, snowplowNames } from '../../model/snowplow.ts';
 import type { Clock } from '../core/clock.ts';
 import type { Log } from '../core/log.ts';
 import type { SnowplowPorts } from '../snowplow/ports.ts';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { type Sync, syncNames } from '../../model/kinds/sync/settings.ts';
 import { googleNames } from '../../model/names.ts';
-import { type Sync, syncNames } from '../../model/sync.ts';
 import type { Clock } from '../core/clock.ts';
 import type { Log } from '../core/log.ts';
 import { updateViews } from '../core/views.ts';

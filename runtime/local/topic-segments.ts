@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import path from 'node:path';
-import { EVENT_FIELDS } from '../../model/snowplow-fields.ts';
+import { EVENT_FIELDS } from '../../model/kinds/snowplow/fields.ts';
 import { FirnError } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
 import { registryFrame } from '../core/schema-registry.ts';

@@ -1,4 +1,4 @@
-import type { AtomicType } from '../../model/snowplow-fields.ts';
+import type { AtomicType } from '../../model/kinds/snowplow/fields.ts';
 
 const TIMESTAMP =
   /^(?!0000)\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01]) (?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,9})?$/;

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { EVENT_FIELDS, isEnvelope } from '../../model/snowplow-fields.ts';
+import { EVENT_FIELDS, isEnvelope } from '../../model/kinds/snowplow/fields.ts';
 import { VERSION } from '../../model/version.ts';
 import { TO_JSON } from './atomic-values.ts';
 

@@ -1,4 +1,4 @@
-import { type Snowplow, snowplowNames, topicOf } from '../../model/snowplow.ts';
+import { type Snowplow, snowplowNames, topicOf } from '../../model/kinds/snowplow/settings.ts';
 import { isoTime } from '../../model/time.ts';
 import type { Clock } from '../core/clock.ts';
 import { demand, Examination } from '../core/examination.ts';

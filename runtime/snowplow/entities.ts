@@ -1,4 +1,4 @@
-import type { EnvelopeType } from '../../model/snowplow-fields.ts';
+import type { EnvelopeType } from '../../model/kinds/snowplow/fields.ts';
 import { hasLoneSurrogate, type JsonRow } from '../core/json.ts';
 import { parseExactly, unmarked } from './exact-json.ts';
 import type { SchemaReader } from './schemas.ts';

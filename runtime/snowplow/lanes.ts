@@ -1,5 +1,10 @@
+import {
+  channelSuffix,
+  type Snowplow,
+  snowplowNames,
+  topicOf,
+} from '../../model/kinds/snowplow/settings.ts';
 import { LOG_LINES } from '../../model/log-lines.ts';
-import { channelSuffix, type Snowplow, snowplowNames, topicOf } from '../../model/snowplow.ts';
 import { type Fault, faultOf } from '../core/errors.ts';
 import type { Partition, Topics } from '../core/topics.ts';
 import { Lane, type Road } from './lane.ts';

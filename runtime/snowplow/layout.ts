@@ -1,4 +1,4 @@
-import { ATOMIC_COLUMNS, EVENT_FIELDS } from '../../model/snowplow-fields.ts';
+import { ATOMIC_COLUMNS, EVENT_FIELDS } from '../../model/kinds/snowplow/fields.ts';
 import type { DescribedColumn } from '../core/sql.ts';
 
 /** Snowflake describes a VARCHAR that was given no length as at least this long. */

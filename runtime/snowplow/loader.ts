@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
+import { type Snowplow, topicOf } from '../../model/kinds/snowplow/settings.ts';
 import { LOG_LINES } from '../../model/log-lines.ts';
-import { type Snowplow, topicOf } from '../../model/snowplow.ts';
 import { SECOND_MS } from '../../model/time.ts';
 import { faultOf, isKind } from '../core/errors.ts';
 import { Lease, LeaseTaken } from '../core/lease.ts';

@@ -1,8 +1,8 @@
 import { UsageError } from '../../model/errors.ts';
+import { tableReference } from '../../model/kinds/snowplow/config.ts';
+import { LOAD_TSTAMP } from '../../model/kinds/snowplow/fields.ts';
+import { resolveTable, type Snowplow, snowplowNames } from '../../model/kinds/snowplow/settings.ts';
 import type { ObjectName } from '../../model/names.ts';
-import { resolveTable, type Snowplow, snowplowNames } from '../../model/snowplow.ts';
-import { tableReference } from '../../model/snowplow-config.ts';
-import { LOAD_TSTAMP } from '../../model/snowplow-fields.ts';
 import { FirnError } from '../core/errors.ts';
 import type { Migration, MigrationStep } from '../core/pipeline.ts';
 import { updateViews } from '../core/views.ts';

@@ -1,4 +1,4 @@
-import { type Snowplow, topicOf } from '../../model/snowplow.ts';
+import { type Snowplow, topicOf } from '../../model/kinds/snowplow/settings.ts';
 import { notOffered, type Pipeline } from '../core/pipeline.ts';
 import { notCompared, readStatus } from '../core/reports.ts';
 import { topicVolume } from '../core/topic-volume.ts';

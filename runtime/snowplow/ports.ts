@@ -1,5 +1,5 @@
+import type { AtomicType, EnvelopeType } from '../../model/kinds/snowplow/fields.ts';
 import type { ObjectName } from '../../model/names.ts';
-import type { AtomicType, EnvelopeType } from '../../model/snowplow-fields.ts';
 import type { Archive } from '../core/archive.ts';
 import type { Bucket } from '../core/bucket.ts';
 import type { Clock } from '../core/clock.ts';

@@ -1,4 +1,4 @@
-import type { EnvelopeType } from '../../model/snowplow-fields.ts';
+import type { EnvelopeType } from '../../model/kinds/snowplow/fields.ts';
 
 /** What an Iglu URI means for the table. */
 export interface SchemaUse {

@@ -1,5 +1,5 @@
+import type { Snowplow } from '../../model/kinds/snowplow/settings.ts';
 import { LOG_LINES } from '../../model/log-lines.ts';
-import type { Snowplow } from '../../model/snowplow.ts';
 import { MINUTE_MS, SECOND_MS, WAKE_MINUTES } from '../../model/time.ts';
 import { faultOf } from '../core/errors.ts';
 import { Loader } from './loader.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Snowplow, snowplowNames } from '../../model/snowplow.ts';
+import { type Snowplow, snowplowNames } from '../../model/kinds/snowplow/settings.ts';
 import type { Bucket } from '../core/bucket.ts';
 import { FirnError } from '../core/errors.ts';
 import { jsonOf } from '../core/json.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Snowplow, snowplowNames } from '../../model/snowplow.ts';
+import { type Snowplow, snowplowNames } from '../../model/kinds/snowplow/settings.ts';
 import { leaseSchema } from '../core/lease.ts';
 import { faultSchema } from '../core/state.ts';
 import { type StatePorts, StateStore } from '../core/state-store.ts';

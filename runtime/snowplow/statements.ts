@@ -1,7 +1,11 @@
+import {
+  ATOMIC_COLUMNS,
+  type AtomicType,
+  type EnvelopeType,
+} from '../../model/kinds/snowplow/fields.ts';
+import { type Snowplow, snowplowNames } from '../../model/kinds/snowplow/settings.ts';
 import type { ObjectName } from '../../model/names.ts';
 import { quoteName } from '../../model/quoting.ts';
-import { type Snowplow, snowplowNames } from '../../model/snowplow.ts';
-import { ATOMIC_COLUMNS, type AtomicType, type EnvelopeType } from '../../model/snowplow-fields.ts';
 import type { View } from '../core/views.ts';
 import type { TableLayout } from './layout.ts';
 import type { SnowplowPorts } from './ports.ts';

@@ -1,4 +1,4 @@
-import { type Snowplow, topicOf } from '../../model/snowplow.ts';
+import { type Snowplow, topicOf } from '../../model/kinds/snowplow/settings.ts';
 import { DAY_MS } from '../../model/time.ts';
 import type { Status } from '../core/pipeline.ts';
 import { failing, optionalTime } from '../core/reports.ts';

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
+import type { Snowplow } from '../../model/kinds/snowplow/settings.ts';
 import type { ObjectName } from '../../model/names.ts';
-import type { Snowplow } from '../../model/snowplow.ts';
 import { FirnError, isKind, messageOf } from '../core/errors.ts';
 import { describeTable, runAll, Sql } from '../core/sql.ts';
 import { updateViews } from '../core/views.ts';

@@ -4,7 +4,7 @@ import {
   type EventField,
   isEnvelope,
   LOAD_TSTAMP,
-} from '../../model/snowplow-fields.ts';
+} from '../../model/kinds/snowplow/fields.ts';
 import { registryFrame } from '../core/schema-registry.ts';
 import { exactMoney, NEEDS_ESCAPES, TO_JSON, TYPE_NAMES } from './atomic-values.ts';
 import {

@@ -1,4 +1,4 @@
-import { FIELD_NAME, FIELD_NAME_RULE } from '../../model/sync-config.ts';
+import { FIELD_NAME, FIELD_NAME_RULE } from '../../model/kinds/sync/config.ts';
 import { FirnError } from '../core/errors.ts';
 import type { Field } from '../core/source.ts';
 

@@ -1,5 +1,5 @@
 import prettyBytes from 'pretty-bytes';
-import { type Sync, sourceName } from '../../model/sync.ts';
+import { type Sync, sourceName } from '../../model/kinds/sync/settings.ts';
 import { Examination } from '../core/examination.ts';
 import type { Entry } from '../core/ledger.ts';
 import type { Finding } from '../core/pipeline.ts';

@@ -1,4 +1,4 @@
-import type { Sync } from '../../model/sync.ts';
+import type { Sync } from '../../model/kinds/sync/settings.ts';
 import type { Exporter, ExportJob, JobState } from '../core/source.ts';
 import { excessOf } from './limits.ts';
 import type { SyncSource } from './ports.ts';

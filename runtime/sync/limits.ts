@@ -1,5 +1,5 @@
 import prettyBytes from 'pretty-bytes';
-import { type Sync, sourceName } from '../../model/sync.ts';
+import { type Sync, sourceName } from '../../model/kinds/sync/settings.ts';
 import { FirnError } from '../core/errors.ts';
 import type { Size, SourceObject } from './ports.ts';
 

@@ -1,5 +1,5 @@
 import { UsageError } from '../../model/errors.ts';
-import { type Sync, syncNames } from '../../model/sync.ts';
+import { type Sync, syncNames } from '../../model/kinds/sync/settings.ts';
 import { notOffered, type Pipeline } from '../core/pipeline.ts';
 import { HAS_NO_DATES, notCompared, readStatus } from '../core/reports.ts';
 import { stagedPipeline } from '../core/staged-pipeline.ts';

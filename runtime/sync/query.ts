@@ -1,4 +1,4 @@
-import { type Token, tokensOf } from '../../model/filter.ts';
+import { type Token, tokensOf } from '../../model/kinds/sync/filter.ts';
 import { CHECKSUM_MODULUS } from '../core/source.ts';
 import type { Column, Flattening, Place } from './columns.ts';
 import type { Query, QueryDialect } from './ports.ts';

@@ -1,5 +1,5 @@
-import { isVolatile } from '../../model/filter.ts';
-import { type Sync, sourceName, syncNames } from '../../model/sync.ts';
+import { isVolatile } from '../../model/kinds/sync/filter.ts';
+import { type Sync, sourceName, syncNames } from '../../model/kinds/sync/settings.ts';
 import { DAY_MS, isoDate, MINUTE_MS, WAKE_MINUTES } from '../../model/time.ts';
 import { faultOf, isKind } from '../core/errors.ts';
 import type { Entry } from '../core/ledger.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Sync, sourceName } from '../../model/sync.ts';
+import { type Sync, sourceName } from '../../model/kinds/sync/settings.ts';
 import { digestOf } from '../core/digest.ts';
 import { FirnError } from '../core/errors.ts';
 import type { Entry } from '../core/ledger.ts';

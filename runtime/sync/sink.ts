@@ -1,5 +1,5 @@
+import { type Sync, syncNames } from '../../model/kinds/sync/settings.ts';
 import { quoteName } from '../../model/quoting.ts';
-import { type Sync, syncNames } from '../../model/sync.ts';
 import { digestOf } from '../core/digest.ts';
 import { FirnError } from '../core/errors.ts';
 import { type Connection, type Database, describeTable, Sql, sql } from '../core/sql.ts';

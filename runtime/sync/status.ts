@@ -1,4 +1,4 @@
-import { type Sync, syncNames } from '../../model/sync.ts';
+import { type Sync, syncNames } from '../../model/kinds/sync/settings.ts';
 import { isoDate } from '../../model/time.ts';
 import type { SliceStatus, Status } from '../core/pipeline.ts';
 import { optionalTime, stagedStatus } from '../core/reports.ts';

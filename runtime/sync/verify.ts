@@ -1,5 +1,5 @@
+import { type Sync, syncNames } from '../../model/kinds/sync/settings.ts';
 import { quoteName } from '../../model/quoting.ts';
-import { type Sync, syncNames } from '../../model/sync.ts';
 import { SECOND_MS } from '../../model/time.ts';
 import { isKind, messageOf } from '../core/errors.ts';
 import type { Difference } from '../core/pipeline.ts';

@@ -1,5 +1,5 @@
-import type { Sync } from '../../model/sync.ts';
-import type { Volume } from '../../model/usage.ts';
+import type { Volume } from '../../model/cost/usage.ts';
+import type { Sync } from '../../model/kinds/sync/settings.ts';
 import { usable } from './limits.ts';
 import type { SyncSource } from './ports.ts';
 import { rowsQuery } from './query.ts';

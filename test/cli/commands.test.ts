@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { readdirSync, renameSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { checkConfig } from '../../model/config-check.ts';
+import { checkConfig } from '../../model/config/check.ts';
 import { enforceLock } from '../../stacks/config-files.ts';
 import { BASE, configWith } from '../support/config.ts';
 import { CLI, jsonl, Project, temporaryFolder } from '../support/folder.ts';

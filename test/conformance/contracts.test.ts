@@ -1,4 +1,4 @@
-import { ga4Names } from '../../model/ga4-property.ts';
+import { ga4Names } from '../../model/kinds/ga4/settings.ts';
 import { quoteName } from '../../model/quoting.ts';
 import { bucketContract } from '../contracts/bucket.ts';
 import { sourceContract } from '../contracts/source.ts';

@@ -1,7 +1,7 @@
 import { chmodSync, readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { GOOGLE_ROLES } from '../../model/deployer.ts';
+import { GOOGLE_ROLES } from '../../model/access/deployer.ts';
 import { CONFIGS } from '../support/configs.ts';
 import { Project } from '../support/folder.ts';
 import { releasedProject } from '../support/release.ts';

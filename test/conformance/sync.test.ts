@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { syncs } from '../../model/kinds/sync/settings.ts';
 import { googleNames, snowflakeNames } from '../../model/names.ts';
 import { quoteName } from '../../model/quoting.ts';
-import { syncs } from '../../model/sync.ts';
 import { fieldsOf } from '../../runtime/core/source.ts';
 import { googleSqlFlattening } from '../../runtime/google/flattening.ts';
 import { cloudSyncPorts } from '../../runtime/handlers/sync-ports.ts';

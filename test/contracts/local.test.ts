@@ -1,5 +1,5 @@
 import { onTestFinished } from 'vitest';
-import { ga4Names } from '../../model/ga4-property.ts';
+import { ga4Names } from '../../model/kinds/ga4/settings.ts';
 import { systemClock } from '../../runtime/core/clock.ts';
 import { FolderBucket } from '../../runtime/local/folder-bucket.ts';
 import { localGa4Ports } from '../../runtime/local/ga4-ports.ts';

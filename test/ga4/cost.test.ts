@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { headline } from '../../cli/status-text.ts';
-import { billOf } from '../../model/bill.ts';
-import { checkConfig } from '../../model/config-check.ts';
-import { ga4Usage } from '../../model/usage.ts';
+import { checkConfig } from '../../model/config/check.ts';
+import { billOf } from '../../model/cost/bill.ts';
+import { ga4Usage } from '../../model/cost/usage.ts';
 import { backfills, steadyMonth } from '../simulation/cost.ts';
 import { newProject, World } from '../simulation/world.ts';
 import { configWith, settingsWith } from '../support/config.ts';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { checkConfig } from '../../model/config-check.ts';
-import { holdingsOf } from '../../model/holdings.ts';
-import { EMPTY_LOCK, forget, updateLock } from '../../model/lock.ts';
+import { checkConfig } from '../../model/config/check.ts';
+import { holdingsOf } from '../../model/lock/entries.ts';
+import { EMPTY_LOCK, forget, updateLock } from '../../model/lock/lock.ts';
 import { historyConfig, historyWith } from '../support/config.ts';
 import { resourcesOf, synth } from '../support/synth.ts';
 

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { accessRequests } from '../../model/access-requests.ts';
-import { checkConfig } from '../../model/config-check.ts';
-import { deployerRole } from '../../model/deployer.ts';
-import { EMPTY_LOCK } from '../../model/lock.ts';
+import { deployerRole } from '../../model/access/deployer.ts';
+import { accessRequests } from '../../model/access/requests.ts';
+import { checkConfig } from '../../model/config/check.ts';
+import { EMPTY_LOCK } from '../../model/lock/lock.ts';
 import { BASE } from '../support/config.ts';
 import { resourcesOf, synth } from '../support/synth.ts';
 

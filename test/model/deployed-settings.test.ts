@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { writeDeployedConfig } from '../../model/deployed-config.ts';
-import { readDeployedSettings } from '../../model/deployed-settings.ts';
+import { writeDeployedConfig } from '../../model/config/deployed.ts';
+import { readDeployedSettings } from '../../model/config/deployed-settings.ts';
 import { historyWith, settingsWith } from '../support/config.ts';
 import { KAFKA, snowplowWith } from '../support/snowplow.ts';
 import { syncWith } from '../support/sync.ts';

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { checkConfig } from '../../model/config-check.ts';
-import { EXPORT_TYPES } from '../../model/ga4.ts';
-import { holdingsOf } from '../../model/holdings.ts';
-import { EMPTY_LOCK, forget, parseLock, printLock, updateLock } from '../../model/lock.ts';
+import { checkConfig } from '../../model/config/check.ts';
+import { EXPORT_TYPES } from '../../model/kinds/ga4/export-types.ts';
+import { holdingsOf } from '../../model/lock/entries.ts';
+import { EMPTY_LOCK, forget, parseLock, printLock, updateLock } from '../../model/lock/lock.ts';
 import { BASE, configWith, historyConfig } from '../support/config.ts';
 
 const holdings = (property = {}, rest = {}) => holdingsOf(checkConfig(configWith(property, rest)));

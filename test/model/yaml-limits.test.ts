@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseConfig } from '../../model/config-yaml.ts';
+import { parseConfig } from '../../model/config/yaml.ts';
 
 const HEAD = `name: acme
 google: { project: acme-data, region: us-central1 }

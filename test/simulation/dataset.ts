@@ -1,4 +1,4 @@
-import { sliceOfTable } from '../../model/ga4.ts';
+import { sliceOfTable } from '../../model/kinds/ga4/export-types.ts';
 import { DAY_MS, MINUTE_MS } from '../../model/time.ts';
 import { FirnError } from '../../runtime/core/errors.ts';
 import { sliceName } from '../../runtime/ga4/slices.ts';

@@ -1,6 +1,6 @@
 import { DuckDBInstance } from '@duckdb/node-api';
-import { sinkName } from '../../model/ga4.ts';
-import { ga4Names } from '../../model/ga4-property.ts';
+import { sinkName } from '../../model/kinds/ga4/export-types.ts';
+import { ga4Names } from '../../model/kinds/ga4/settings.ts';
 import { LANDING_LAYOUT, SINK_LAYOUT } from '../../model/layouts.ts';
 import { MINUTE_MS } from '../../model/time.ts';
 import { FirnError } from '../../runtime/core/errors.ts';

@@ -1,4 +1,4 @@
-import { sourceTableName } from '../../model/ga4.ts';
+import { sourceTableName } from '../../model/kinds/ga4/export-types.ts';
 import { DAY_MS, HOUR_MS, isoDate, MINUTE_MS } from '../../model/time.ts';
 
 /**

@@ -1,4 +1,4 @@
-import { ga4Names } from '../../model/ga4-property.ts';
+import { ga4Names } from '../../model/kinds/ga4/settings.ts';
 import { FUNCTION_TIMEOUT_MS, SECOND_MS, WORK_BUDGET_MS } from '../../model/time.ts';
 import { headsOf } from '../../runtime/core/ledger.ts';
 import { EXTRACT_QUOTA } from '../../runtime/ga4/extract-quota.ts';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { LosslessNumber, parse, stringify } from 'lossless-json';
 import { expect, test } from 'vitest';
-import { EVENT_FIELDS } from '../../model/snowplow-fields.ts';
+import { EVENT_FIELDS } from '../../model/kinds/snowplow/fields.ts';
 import { contexts, described, event, payload, transformed } from '../support/snowplow.ts';
 
 const RUNS = { seed: 7, numRuns: 1500 };

@@ -1,6 +1,6 @@
-import { checkConfig } from '../../model/config-check.ts';
-import { ga4Properties } from '../../model/ga4-property.ts';
-import { histories } from '../../model/history.ts';
+import { checkConfig } from '../../model/config/check.ts';
+import { ga4Properties } from '../../model/kinds/ga4/settings.ts';
+import { histories } from '../../model/kinds/history/settings.ts';
 
 export const BASE = {
   name: 'acme',

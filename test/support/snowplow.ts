@@ -1,6 +1,6 @@
-import { checkConfig } from '../../model/config-check.ts';
-import { snowplows } from '../../model/snowplow.ts';
-import { EVENT_FIELDS } from '../../model/snowplow-fields.ts';
+import { checkConfig } from '../../model/config/check.ts';
+import { EVENT_FIELDS } from '../../model/kinds/snowplow/fields.ts';
+import { snowplows } from '../../model/kinds/snowplow/settings.ts';
 import { TableLayout } from '../../runtime/snowplow/layout.ts';
 import { schemaReader } from '../../runtime/snowplow/schemas.ts';
 import { transform } from '../../runtime/snowplow/transform.ts';

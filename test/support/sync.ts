@@ -1,6 +1,6 @@
 import { stringify } from 'yaml';
-import { checkConfig } from '../../model/config-check.ts';
-import { syncs } from '../../model/sync.ts';
+import { checkConfig } from '../../model/config/check.ts';
+import { syncs } from '../../model/kinds/sync/settings.ts';
 import { BASE } from './config.ts';
 import { Project } from './folder.ts';
 

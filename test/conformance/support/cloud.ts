@@ -1,8 +1,8 @@
 import { randomBytes, randomInt } from 'node:crypto';
 import { onTestFinished, vi } from 'vitest';
-import { checkConfig } from '../../../model/config-check.ts';
-import { datasetName } from '../../../model/ga4.ts';
-import { ga4Properties } from '../../../model/ga4-property.ts';
+import { checkConfig } from '../../../model/config/check.ts';
+import { datasetName } from '../../../model/kinds/ga4/export-types.ts';
+import { ga4Properties } from '../../../model/kinds/ga4/settings.ts';
 import { googleNames } from '../../../model/names.ts';
 import { quoteName } from '../../../model/quoting.ts';
 import { ga4Pipeline } from '../../../runtime/ga4/pipeline.ts';

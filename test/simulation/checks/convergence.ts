@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { sliceOfTable } from '../../../model/ga4.ts';
+import { sliceOfTable } from '../../../model/kinds/ga4/export-types.ts';
 import { sliceName } from '../../../runtime/ga4/slices.ts';
 import { asMultiset } from './versions.ts';
 

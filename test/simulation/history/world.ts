@@ -1,4 +1,4 @@
-import { eventsPrefix, historyNames } from '../../../model/history.ts';
+import { eventsPrefix, historyNames } from '../../../model/kinds/history/settings.ts';
 import { MINUTE_MS, SECOND_MS, WORK_BUDGET_MS } from '../../../model/time.ts';
 import { FirnError } from '../../../runtime/core/errors.ts';
 import { linesOf } from '../../../runtime/history/files.ts';

@@ -1,4 +1,4 @@
-import { snowplowNames } from '../../../model/snowplow.ts';
+import { snowplowNames } from '../../../model/kinds/snowplow/settings.ts';
 import { MINUTE_MS, SECOND_MS } from '../../../model/time.ts';
 import { snowflakeDialect } from '../../../runtime/snowflake/dialect.ts';
 import { snowflakeEvents } from '../../../runtime/snowflake/events.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import * as value from './config-values.ts';
-import { kafkaSchema, kafkaTopic } from './kafka-config.ts';
+import { kafkaSchema, kafkaTopic } from '../../config/kafka.ts';
+import * as value from '../../config/values.ts';
 
 export const DEFAULT_TABLE = 'events';
 

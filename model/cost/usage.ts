@@ -1,9 +1,9 @@
-import type { ExportType } from './ga4.ts';
-import type { Ga4Property } from './ga4-property.ts';
-import { activeTopics, type History } from './history.ts';
-import type { Snowplow } from './snowplow.ts';
-import type { Sync } from './sync.ts';
-import { DAY_MS, MINUTE_MS, SECOND_MS, WAKE_MINUTES } from './time.ts';
+import type { ExportType } from '../kinds/ga4/export-types.ts';
+import type { Ga4Property } from '../kinds/ga4/settings.ts';
+import { activeTopics, type History } from '../kinds/history/settings.ts';
+import type { Snowplow } from '../kinds/snowplow/settings.ts';
+import type { Sync } from '../kinds/sync/settings.ts';
+import { DAY_MS, MINUTE_MS, SECOND_MS, WAKE_MINUTES } from '../time.ts';
 
 // What a steady month of each kind of pipeline uses. docs/cost.md gives the reasons for the figures.
 

@@ -1,4 +1,4 @@
-import { UsageError } from './errors.ts';
+import { UsageError } from '../../errors.ts';
 
 export interface Token {
   readonly kind: 'string' | 'name' | 'word' | 'other';

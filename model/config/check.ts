@@ -1,8 +1,8 @@
 import { closest, distance } from 'fastest-levenshtein';
 import { z } from 'zod';
-import { crossKeyProblems, type Problem } from './config-rules.ts';
-import { ANCHOR_KEY, type Config, configSchema } from './config-schema.ts';
-import { UsageError } from './errors.ts';
+import { UsageError } from '../errors.ts';
+import { crossKeyProblems, type Problem } from './rules.ts';
+import { ANCHOR_KEY, type Config, configSchema } from './schema.ts';
 
 /** Finds the place of a key in the file it came from, as `firn.yaml:12`. */
 export type Locate = (path: readonly PropertyKey[]) => { line: number; label: string };

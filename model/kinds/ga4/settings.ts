@@ -1,6 +1,11 @@
-import type { Config, Ga4Config } from './config-schema.ts';
-import { EVENT_EXPORTS, type ExportType, sinkName } from './ga4.ts';
-import { type Deployment, type StagedLoadNames, snowflakeNames, stagedLoadNames } from './names.ts';
+import type { Config, Ga4Config } from '../../config/schema.ts';
+import {
+  type Deployment,
+  type StagedLoadNames,
+  snowflakeNames,
+  stagedLoadNames,
+} from '../../names.ts';
+import { EVENT_EXPORTS, type ExportType, sinkName } from './export-types.ts';
 
 /** All that the runtime needs to know about one property. Other properties are no part of it. */
 export interface Ga4Property extends Omit<Ga4Config, 'project' | 'location'> {

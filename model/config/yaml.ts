@@ -1,8 +1,8 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { isNode, isSeq, LineCounter, parseDocument, type YAMLError } from 'yaml';
-import { checkConfig } from './config-check.ts';
-import type { Config } from './config-schema.ts';
-import { UsageError } from './errors.ts';
+import { UsageError } from '../errors.ts';
+import { checkConfig } from './check.ts';
+import type { Config } from './schema.ts';
 import { YamlTree } from './yaml-tree.ts';
 
 const MAX_CONFIG_BYTES = 1024 * 1024;

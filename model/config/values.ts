@@ -1,7 +1,7 @@
 import bytes from 'bytes';
 import parseDuration from 'parse-duration';
 import { z } from 'zod';
-import { calendarDate, DAY_MS, HOUR_MS, MINUTE_MS } from './time.ts';
+import { calendarDate, DAY_MS, HOUR_MS, MINUTE_MS } from '../time.ts';
 
 // Each message finishes the sentence "<key>: <value> …", and ends with the remedy.
 

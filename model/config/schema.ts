@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import * as value from './config-values.ts';
-import { DEFAULT_EXPORTS, EXPORT_TYPES, RELOAD_POLICIES } from './ga4.ts';
-import { historySchema } from './history-config.ts';
-import { SNOWFLAKE_KINDS } from './names.ts';
-import { pricesSchema } from './prices.ts';
-import { snowplowSchema } from './snowplow-config.ts';
-import { syncSchema } from './sync-config.ts';
+import { pricesSchema } from '../cost/prices.ts';
+import { DEFAULT_EXPORTS, EXPORT_TYPES, RELOAD_POLICIES } from '../kinds/ga4/export-types.ts';
+import { historySchema } from '../kinds/history/config.ts';
+import { snowplowSchema } from '../kinds/snowplow/config.ts';
+import { syncSchema } from '../kinds/sync/config.ts';
+import { SNOWFLAKE_KINDS } from '../names.ts';
+import * as value from './values.ts';
 
 export const WAREHOUSE_SIZES = ['XSMALL', 'SMALL', 'MEDIUM', 'LARGE', 'XLARGE', 'XXLARGE'] as const;
 

@@ -1,6 +1,6 @@
-import type { Config } from './config-schema.ts';
-import { type Deployment, snowflakeNames, stagedLoadNames } from './names.ts';
-import type { SyncConfig } from './sync-config.ts';
+import type { Config } from '../../config/schema.ts';
+import { type Deployment, snowflakeNames, stagedLoadNames } from '../../names.ts';
+import type { SyncConfig } from './config.ts';
 
 export interface DatasetName {
   readonly project: string;

@@ -1,8 +1,8 @@
 import parseDuration from 'parse-duration';
 import { z } from 'zod';
-import * as value from './config-values.ts';
-import { kafkaSchema, kafkaTopic } from './kafka-config.ts';
-import { HOUR_MS, MINUTE_MS } from './time.ts';
+import { kafkaSchema, kafkaTopic } from '../../config/kafka.ts';
+import * as value from '../../config/values.ts';
+import { HOUR_MS, MINUTE_MS } from '../../time.ts';
 import { compilePattern, NAMED_FORMATS } from './time-formats.ts';
 
 export const COLUMN_TYPES = [

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { UsageError } from './errors.ts';
-import { type Holding, holdingSchema } from './holdings.ts';
-import { FOUNDATION_STACK } from './names.ts';
+import { UsageError } from '../errors.ts';
+import { FOUNDATION_STACK } from '../names.ts';
+import { type Holding, holdingSchema } from './entries.ts';
 
 const lockSchema = z.strictObject({
   /** The two have one shape. A deployment that began with 1 keeps the deployer role of that time. */

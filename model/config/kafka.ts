@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import * as value from './config-values.ts';
+import * as value from './values.ts';
 
 export const kafkaTopic = value.matching(
   /^(?!\.{1,2}$)[\w.-]{1,249}$/,

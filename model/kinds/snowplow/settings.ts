@@ -1,6 +1,6 @@
-import type { Config } from './config-schema.ts';
-import { type Deployment, googleNames, type ObjectName, snowflakeNames } from './names.ts';
-import type { SnowplowConfig } from './snowplow-config.ts';
+import type { Config } from '../../config/schema.ts';
+import { type Deployment, googleNames, type ObjectName, snowflakeNames } from '../../names.ts';
+import type { SnowplowConfig } from './config.ts';
 
 /** All that the runtime needs to know about one Snowplow loader. */
 export interface Snowplow extends Omit<SnowplowConfig, 'table'> {

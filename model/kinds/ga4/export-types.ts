@@ -1,4 +1,4 @@
-import { calendarDate } from './time.ts';
+import { calendarDate } from '../../time.ts';
 
 export const EXPORT_TYPES = [
   'daily',

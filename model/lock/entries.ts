@@ -1,18 +1,18 @@
 import { z } from 'zod';
-import type { Config } from './config-schema.ts';
-import { sinkName } from './ga4.ts';
-import { type Ga4Property, ga4Names, ga4Properties } from './ga4-property.ts';
-import { type History, histories, historyNames } from './history.ts';
+import type { Config } from '../config/schema.ts';
+import { sinkName } from '../kinds/ga4/export-types.ts';
+import { type Ga4Property, ga4Names, ga4Properties } from '../kinds/ga4/settings.ts';
+import { type History, histories, historyNames } from '../kinds/history/settings.ts';
+import { type Snowplow, snowplowNames, snowplows } from '../kinds/snowplow/settings.ts';
+import { type Sync, syncNames, syncs } from '../kinds/sync/settings.ts';
 import {
   FOUNDATION_STACK,
   googleNames,
   type ObjectName,
   snowflakeNames,
   stackName,
-} from './names.ts';
-import { quoteName } from './quoting.ts';
-import { type Snowplow, snowplowNames, snowplows } from './snowplow.ts';
-import { type Sync, syncNames, syncs } from './sync.ts';
+} from '../names.ts';
+import { quoteName } from '../quoting.ts';
 
 /** Something that holds data, or says where data is. The lock file is a list of these. */
 export const holdingSchema = z.strictObject({

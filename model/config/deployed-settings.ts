@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { configSchema } from './config-schema.ts';
+import type { PipelineKind } from '../names.ts';
 import { withDefaults } from './defaults.ts';
-import { readDeployedConfig } from './deployed-config.ts';
-import type { PipelineKind } from './names.ts';
+import { readDeployedConfig } from './deployed.ts';
+import { configSchema } from './schema.ts';
 
 /** A pipeline's deployed settings, with today's default for each key that an older stack did not write. */
 export function readDeployedSettings<Settings extends object>(

@@ -1,4 +1,4 @@
-import { type Config, WAREHOUSE_SIZES } from './config-schema.ts';
+import { type Config, WAREHOUSE_SIZES } from '../config/schema.ts';
 import { MONTH_SECONDS, type Usage } from './usage.ts';
 
 const [GB, GIB, TIB] = [1e9, 1024 ** 3, 1024 ** 4];

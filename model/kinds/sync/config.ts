@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import * as value from './config-values.ts';
-import { UsageError } from './errors.ts';
+import * as value from '../../config/values.ts';
+import { UsageError } from '../../errors.ts';
 import { checkFilter } from './filter.ts';
 
 /** What a field that is synced may be called. */

@@ -1,13 +1,7 @@
-import type { Config } from './config-schema.ts';
-import { createDeployerSql, deployerGrantSql, deployerGrants } from './deployer.ts';
-import { datasetName } from './ga4.ts';
-import { ga4Properties } from './ga4-property.ts';
-import {
-  otherSchemaGrantsSql,
-  readerGrantsSql,
-  sharedGrantsSql,
-  tableGrantsSql,
-} from './grant-statements.ts';
+import type { Config } from '../config/schema.ts';
+import { datasetName } from '../kinds/ga4/export-types.ts';
+import { ga4Properties } from '../kinds/ga4/settings.ts';
+import { type DatasetName, datasetsRead, syncs } from '../kinds/sync/settings.ts';
 import {
   googleNames,
   keyPairOf,
@@ -16,10 +10,16 @@ import {
   snowflakeNames,
   snowflakeOf,
   stagingLocations,
-} from './names.ts';
-import { quoteName } from './quoting.ts';
-import { trustGoogleAccount } from './snowflake-access.ts';
-import { type DatasetName, datasetsRead, syncs } from './sync.ts';
+} from '../names.ts';
+import { quoteName } from '../quoting.ts';
+import { createDeployerSql, deployerGrantSql, deployerGrants } from './deployer.ts';
+import {
+  otherSchemaGrantsSql,
+  readerGrantsSql,
+  sharedGrantsSql,
+  tableGrantsSql,
+} from './grant-statements.ts';
+import { trustGoogleAccount } from './privileges.ts';
 
 /** Something to ask of the team that owns an account or a project. */
 export interface AccessRequest {

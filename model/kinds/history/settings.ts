@@ -1,11 +1,11 @@
-import type { Config } from './config-schema.ts';
+import type { Config } from '../../config/schema.ts';
+import { type Deployment, googleNames } from '../../names.ts';
 import {
   type HistoryConfig,
   type HistoryTopic,
   type HistoryType,
   STANDARD_COLUMNS,
-} from './history-config.ts';
-import { type Deployment, googleNames } from './names.ts';
+} from './config.ts';
 
 /** All that the runtime needs to know about one history pipeline. */
 export interface History extends Omit<HistoryConfig, 'location'> {

@@ -1,5 +1,5 @@
-import { type Deployment, type PipelineKind, snowflakeNames } from './names.ts';
-import { quoteName } from './quoting.ts';
+import { type Deployment, type PipelineKind, snowflakeNames } from '../names.ts';
+import { quoteName } from '../quoting.ts';
 
 export const SHARED_GRANT_IDS = [
   'warehouse',

@@ -1,5 +1,5 @@
 import { type Alias, isAlias, isCollection, isNode, isPair, isScalar, type Pair } from 'yaml';
-import { UsageError } from './errors.ts';
+import { UsageError } from '../errors.ts';
 
 const MAX_KEYS = 5000;
 const MAX_DEPTH = 64;

@@ -1,14 +1,14 @@
-import { type Config, usesSecrets } from './config-schema.ts';
-import type { Lock } from './lock.ts';
+import { type Config, usesSecrets } from '../config/schema.ts';
+import type { Lock } from '../lock/lock.ts';
 import {
   needsStaging,
   snowflakeKinds,
   snowflakeNames,
   snowflakeOf,
   snowflakePrefix,
-} from './names.ts';
-import { quoteName } from './quoting.ts';
-import { readerGrants, runtimeGrants, type SharedGrant } from './snowflake-access.ts';
+} from '../names.ts';
+import { quoteName } from '../quoting.ts';
+import { readerGrants, runtimeGrants, type SharedGrant } from './privileges.ts';
 
 // What the identity that runs Terraform needs. docs/deploying.md gives the reason for each.
 

@@ -1,6 +1,6 @@
-import type { Config } from './config-schema.ts';
-import { keyPairOf } from './names.ts';
-import { breaksGoogleAuth, NODE_REMEDY } from './node-versions.ts';
+import { keyPairOf } from '../names.ts';
+import { breaksGoogleAuth, NODE_REMEDY } from '../node-versions.ts';
+import type { Config } from './schema.ts';
 
 /** What a config may say, and would better not. Each ends with its remedy. */
 export function configWarnings(config: Config): string[] {

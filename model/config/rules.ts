@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { date, flag, propertyId, requestId, snowflakeName } from './config-values.ts';
-import { DEFAULT_EXPORTS } from './ga4.ts';
-import { STANDARD_COLUMNS } from './history-config.ts';
-import { snowflakeKinds } from './names.ts';
-import { DEFAULT_TABLE, tableReference } from './snowplow-config.ts';
+import { DEFAULT_EXPORTS } from '../kinds/ga4/export-types.ts';
+import { STANDARD_COLUMNS } from '../kinds/history/config.ts';
+import { DEFAULT_TABLE, tableReference } from '../kinds/snowplow/config.ts';
+import { snowflakeKinds } from '../names.ts';
+import { date, flag, propertyId, requestId, snowflakeName } from './values.ts';
 
 export interface Problem {
   readonly path: readonly PropertyKey[];

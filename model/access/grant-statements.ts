@@ -1,22 +1,17 @@
-import type { Config } from './config-schema.ts';
-import { sinkName } from './ga4.ts';
-import { ga4Names, ga4Properties, ga4ViewNames } from './ga4-property.ts';
+import type { Config } from '../config/schema.ts';
+import { sinkName } from '../kinds/ga4/export-types.ts';
+import { ga4Names, ga4Properties, ga4ViewNames } from '../kinds/ga4/settings.ts';
+import { snowplowNames, snowplows } from '../kinds/snowplow/settings.ts';
+import { syncNames, syncs } from '../kinds/sync/settings.ts';
 import {
   type ObjectName,
   type PipelineKind,
   type StagedLoadNames,
   snowflakeKinds,
   snowflakeNames,
-} from './names.ts';
-import { quoteName } from './quoting.ts';
-import {
-  OBJECT_PRIVILEGES,
-  readerGrants,
-  runtimeGrants,
-  type SharedGrant,
-} from './snowflake-access.ts';
-import { snowplowNames, snowplows } from './snowplow.ts';
-import { syncNames, syncs } from './sync.ts';
+} from '../names.ts';
+import { quoteName } from '../quoting.ts';
+import { OBJECT_PRIVILEGES, readerGrants, runtimeGrants, type SharedGrant } from './privileges.ts';
 
 // The grants that Firn would make itself, as SQL for a team that makes them in its place.
 // In the schema they go by name, since other teams' tables may be there too.
