@@ -4,8 +4,8 @@ import { UsageError } from '../model/errors.ts';
 import { DATA_GUARD, stackGuardKey } from '../model/lock/entries.ts';
 import type { Lock } from '../model/lock/lock.ts';
 import { FOUNDATION_STACK } from '../model/names.ts';
-import type { FirnStack } from './firn-stack.ts';
-import { KEEP, terraformData, withAddress } from './terraform.ts';
+import type { FirnStack } from './shared/firn-stack.ts';
+import { KEEP, terraformData, withAddress } from './shared/terraform.ts';
 
 /**
  * Has Terraform itself refuse a plan that lacks something which held data at the last deploy, as

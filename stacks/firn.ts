@@ -10,21 +10,21 @@ import { snowplowNames, snowplows } from '../model/kinds/snowplow/settings.ts';
 import { syncs } from '../model/kinds/sync/settings.ts';
 import { FOUNDATION_STACK, stackName } from '../model/names.ts';
 import { keepAdministratorsSettings } from './administrators.ts';
-import { Alerts } from './alerts.ts';
 import { enforceLock, lockFileOf, readConfig } from './config-files.ts';
 import { allowDestroyIfAsked, guardData } from './data-guard.ts';
-import { FirnStack, type FirnStackProps } from './firn-stack.ts';
 import { keepForgottenReadable } from './forgotten.ts';
-import { Foundation } from './foundation.ts';
-import { Ga4PropertyLoad } from './ga4-property.ts';
-import { Ga4Runtime } from './ga4-runtime.ts';
-import { HistoryPipeline } from './history-pipeline.ts';
-import { HistoryRuntime } from './history-runtime.ts';
+import { Foundation } from './foundation/foundation.ts';
+import { Ga4PropertyLoad } from './ga4/property.ts';
+import { Ga4Runtime } from './ga4/runtime.ts';
+import { HistoryPipeline } from './history/pipeline.ts';
+import { HistoryRuntime } from './history/runtime.ts';
 import { nameDependenciesById } from './manifest.ts';
-import { SnowplowLoader } from './snowplow-loader.ts';
-import { SnowplowRuntime } from './snowplow-runtime.ts';
-import { SyncLoad } from './sync-load.ts';
-import { SyncRuntime } from './sync-runtime.ts';
+import { Alerts } from './shared/alerts.ts';
+import { FirnStack, type FirnStackProps } from './shared/firn-stack.ts';
+import { SnowplowLoader } from './snowplow/loader.ts';
+import { SnowplowRuntime } from './snowplow/runtime.ts';
+import { SyncLoad } from './sync/load.ts';
+import { SyncRuntime } from './sync/runtime.ts';
 
 export interface FirnProps {
   /** The path of a `firn.yaml`, or the same settings as an object. */

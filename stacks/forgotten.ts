@@ -7,9 +7,9 @@ import {
   snowflakeKinds,
   snowflakeNames,
 } from '../model/names.ts';
-import type { FirnStack } from './firn-stack.ts';
-import { constructAt, handOver } from './hand-over.ts';
-import { handOverGrants, handOverRole, SnowflakeRole } from './snowflake-role.ts';
+import type { FirnStack } from './shared/firn-stack.ts';
+import { handOverGrants, handOverRole, SnowflakeRole } from './shared/snowflake-role.ts';
+import { constructAt, handOver } from './shared/unmanage.ts';
 
 /** A view reads with its owner's rights, so the runtime's grants on a property's tables stay too. */
 function keepTableGrants(stack: FirnStack, { owner, resource }: Holding): void {

@@ -4,12 +4,12 @@ import type { Stage } from '@cdktf/provider-snowflake/lib/stage/index.js';
 import { Table, type TableConfig } from '@cdktf/provider-snowflake/lib/table/index.js';
 import type { TerraformResource } from 'cdktf';
 import type { Construct } from 'constructs';
-import { COLUMN_TYPES, type Layout } from '../model/layouts.ts';
-import { tableLogicalId } from '../model/lock/entries.ts';
-import { type Deployment, type ObjectName, snowflakeOf } from '../model/names.ts';
-import { quoteName } from '../model/quoting.ts';
-import { handOver } from './hand-over.ts';
+import { COLUMN_TYPES, type Layout } from '../../model/layouts.ts';
+import { tableLogicalId } from '../../model/lock/entries.ts';
+import { type Deployment, type ObjectName, snowflakeOf } from '../../model/names.ts';
+import { quoteName } from '../../model/quoting.ts';
 import { KEEP, replacedWith, withAddress } from './terraform.ts';
+import { handOver } from './unmanage.ts';
 
 export const placed = ([database, schema, name]: ObjectName) => ({ database, schema, name });
 

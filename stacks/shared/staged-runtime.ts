@@ -1,8 +1,8 @@
 import type { ServiceAccount } from '@cdktf/provider-google/lib/service-account/index.js';
 import type { TerraformResource } from 'cdktf';
 import type { Construct } from 'constructs';
-import type { Config } from '../model/config/schema.ts';
-import { googleNames } from '../model/names.ts';
+import type { Config } from '../../model/config/schema.ts';
+import { googleNames } from '../../model/names.ts';
 import { bucketGrant } from './buckets.ts';
 import { RuntimeFunction } from './runtime-function.ts';
 import { SnowflakeUser } from './snowflake-user.ts';

@@ -1,9 +1,9 @@
 import { ProjectIamMember } from '@cdktf/provider-google/lib/project-iam-member/index.js';
 import type { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
-import type { Config } from '../model/config/schema.ts';
-import { ga4Properties } from '../model/kinds/ga4/settings.ts';
-import { exportingRuntime, type RuntimeDependencies } from './exporting-runtime.ts';
+import type { Config } from '../../model/config/schema.ts';
+import { ga4Properties } from '../../model/kinds/ga4/settings.ts';
+import { exportingRuntime, type RuntimeDependencies } from '../shared/staged-runtime.ts';
 
 /** The function and the identities that all GA4 properties share. */
 export class Ga4Runtime extends Construct implements RuntimeDependencies {

@@ -5,11 +5,11 @@ import { ProjectIamCustomRole } from '@cdktf/provider-google/lib/project-iam-cus
 import { ProjectIamMember } from '@cdktf/provider-google/lib/project-iam-member/index.js';
 import type { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
-import type { Config } from '../model/config/schema.ts';
-import { datasetsRead, syncs } from '../model/kinds/sync/settings.ts';
-import { googleNames } from '../model/names.ts';
-import { DAY_MS } from '../model/time.ts';
-import { exportingRuntime, type RuntimeDependencies } from './exporting-runtime.ts';
+import type { Config } from '../../model/config/schema.ts';
+import { datasetsRead, syncs } from '../../model/kinds/sync/settings.ts';
+import { googleNames } from '../../model/names.ts';
+import { DAY_MS } from '../../model/time.ts';
+import { exportingRuntime, type RuntimeDependencies } from '../shared/staged-runtime.ts';
 
 /** The function, identities, staging datasets and access to the sources, which all syncs share. */
 export class SyncRuntime extends Construct implements RuntimeDependencies {

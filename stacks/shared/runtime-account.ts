@@ -2,8 +2,8 @@ import { SecretManagerSecretIamMember } from '@cdktf/provider-google/lib/secret-
 import { ServiceAccount } from '@cdktf/provider-google/lib/service-account/index.js';
 import { ServiceAccountIamMember } from '@cdktf/provider-google/lib/service-account-iam-member/index.js';
 import type { Construct } from 'constructs';
-import type { Config } from '../model/config/schema.ts';
-import { googleNames, type PipelineKind } from '../model/names.ts';
+import type { Config } from '../../model/config/schema.ts';
+import { googleNames, type PipelineKind } from '../../model/names.ts';
 import { bucketGrant } from './buckets.ts';
 
 /** The account that a pipeline kind runs as, with what every kind needs. */

@@ -4,7 +4,7 @@ import {
 } from '@cdktf/provider-google/lib/storage-bucket/index.js';
 import { StorageBucketIamMember } from '@cdktf/provider-google/lib/storage-bucket-iam-member/index.js';
 import type { Construct } from 'constructs';
-import { DAY_MS, SECOND_MS } from '../model/time.ts';
+import { DAY_MS, SECOND_MS } from '../../model/time.ts';
 import { KEEP, withAddress } from './terraform.ts';
 
 /** The regions that Google counts as colocated with a multi-region dataset. */

@@ -6,11 +6,11 @@ import { ServiceAccountIamMember } from '@cdktf/provider-google/lib/service-acco
 import { TimeProvider } from '@cdktf/provider-time/lib/provider/index.js';
 import { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
-import type { Config } from '../model/config/schema.ts';
-import { transferAgent } from '../model/kinds/history/settings.ts';
-import { googleNames } from '../model/names.ts';
-import { grantKafkaSecrets } from './runtime-account.ts';
-import { RuntimeFunction } from './runtime-function.ts';
+import type { Config } from '../../model/config/schema.ts';
+import { transferAgent } from '../../model/kinds/history/settings.ts';
+import { googleNames } from '../../model/names.ts';
+import { grantKafkaSecrets } from '../shared/runtime-account.ts';
+import { RuntimeFunction } from '../shared/runtime-function.ts';
 
 /** The consumer's function, and the account that transfers run as, which all history pipelines share. */
 export class HistoryRuntime extends Construct {

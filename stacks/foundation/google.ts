@@ -3,10 +3,10 @@ import { ProjectService } from '@cdktf/provider-google/lib/project-service/index
 import { ServiceAccount } from '@cdktf/provider-google/lib/service-account/index.js';
 import type { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
-import { type Config, usesSecrets } from '../model/config/schema.ts';
-import { googleNames } from '../model/names.ts';
-import { privateBucket } from './buckets.ts';
-import { KEEP, withAddress } from './terraform.ts';
+import { type Config, usesSecrets } from '../../model/config/schema.ts';
+import { googleNames } from '../../model/names.ts';
+import { privateBucket } from '../shared/buckets.ts';
+import { KEEP, withAddress } from '../shared/terraform.ts';
 
 const APIS = [
   'artifactregistry',

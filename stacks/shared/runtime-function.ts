@@ -2,9 +2,9 @@ import { CloudRunServiceIamMember } from '@cdktf/provider-google/lib/cloud-run-s
 import { Cloudfunctions2Function } from '@cdktf/provider-google/lib/cloudfunctions2-function/index.js';
 import type { ServiceAccount } from '@cdktf/provider-google/lib/service-account/index.js';
 import { Construct } from 'constructs';
-import type { Config } from '../model/config/schema.ts';
-import { googleNames } from '../model/names.ts';
-import { FUNCTION_TIMEOUT_MS, SECOND_MS } from '../model/time.ts';
+import type { Config } from '../../model/config/schema.ts';
+import { googleNames } from '../../model/names.ts';
+import { FUNCTION_TIMEOUT_MS, SECOND_MS } from '../../model/time.ts';
 import { bundleObject, runtimeVariables, SOURCE_MAPS_FLAG } from './deployed.ts';
 import { runtimeAccount } from './runtime-account.ts';
 

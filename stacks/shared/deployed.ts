@@ -4,8 +4,13 @@ import { fileURLToPath } from 'node:url';
 import { StorageBucketObject } from '@cdktf/provider-google/lib/storage-bucket-object/index.js';
 import { AssetType, TerraformAsset } from 'cdktf';
 import type { Construct } from 'constructs';
-import { writeDeployedConfig } from '../model/config/deployed.ts';
-import { configObject, type Deployment, googleNames, type PipelineKind } from '../model/names.ts';
+import { writeDeployedConfig } from '../../model/config/deployed.ts';
+import {
+  configObject,
+  type Deployment,
+  googleNames,
+  type PipelineKind,
+} from '../../model/names.ts';
 import { literal } from './terraform.ts';
 
 // What the stacks hand to the runtime: its code and its settings.

@@ -3,16 +3,16 @@ import { Pipe } from '@cdktf/provider-snowflake/lib/pipe/index.js';
 import { Stage } from '@cdktf/provider-snowflake/lib/stage/index.js';
 import { Table } from '@cdktf/provider-snowflake/lib/table/index.js';
 import { Construct } from 'constructs';
-import { OBJECT_PRIVILEGES } from '../model/access/privileges.ts';
+import { OBJECT_PRIVILEGES } from '../../model/access/privileges.ts';
 import {
   copyIntoLanding,
   FENCE_LAYOUT,
   LANDING_LAYOUT,
   LEDGER_LAYOUT,
   seedFence,
-} from '../model/layouts.ts';
-import { type Deployment, type StagedLoadNames, snowflakeNames } from '../model/names.ts';
-import { quoteName } from '../model/quoting.ts';
+} from '../../model/layouts.ts';
+import { type Deployment, type StagedLoadNames, snowflakeNames } from '../../model/names.ts';
+import { quoteName } from '../../model/quoting.ts';
 import { columnsOf, type Grant, keptTable, placed } from './snowflake-objects.ts';
 import { addressOf, remadeWith } from './terraform.ts';
 

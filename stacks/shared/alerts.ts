@@ -3,9 +3,9 @@ import { MonitoringAlertPolicy } from '@cdktf/provider-google/lib/monitoring-ale
 import { MonitoringNotificationChannel } from '@cdktf/provider-google/lib/monitoring-notification-channel/index.js';
 import type { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
-import { LOG_LINES } from '../model/log-lines.ts';
-import { type Deployment, googleNames, type PipelineKind } from '../model/names.ts';
-import { SECOND_MS } from '../model/time.ts';
+import { LOG_LINES } from '../../model/log-lines.ts';
+import { type Deployment, googleNames, type PipelineKind } from '../../model/names.ts';
+import { SECOND_MS } from '../../model/time.ts';
 
 const IN_CLOUD_RUN = 'resource.type="cloud_run_revision"';
 const lineIs = (line: string) => `jsonPayload.message="${line}"`;

@@ -3,9 +3,9 @@ import { GrantAccountRole } from '@cdktf/provider-snowflake/lib/grant-account-ro
 import { GrantPrivilegesToAccountRole } from '@cdktf/provider-snowflake/lib/grant-privileges-to-account-role/index.js';
 import type { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
-import { SHARED_GRANT_IDS, type SharedGrant } from '../model/access/privileges.ts';
-import { type Deployment, snowflakeOf } from '../model/names.ts';
-import { handOver } from './hand-over.ts';
+import { SHARED_GRANT_IDS, type SharedGrant } from '../../model/access/privileges.ts';
+import { type Deployment, snowflakeOf } from '../../model/names.ts';
+import { handOver } from './unmanage.ts';
 
 export interface SnowflakeRoleProps {
   readonly deployment: Deployment;

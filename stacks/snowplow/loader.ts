@@ -3,13 +3,18 @@ import { PubsubSubscription } from '@cdktf/provider-google/lib/pubsub-subscripti
 import { PubsubSubscriptionIamMember } from '@cdktf/provider-google/lib/pubsub-subscription-iam-member/index.js';
 import type { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
-import { writeDeployedConfig } from '../model/config/deployed.ts';
-import { type Snowplow, snowplowNames } from '../model/kinds/snowplow/settings.ts';
-import { DAY_MS, SECOND_MS } from '../model/time.ts';
-import type { Alerts } from './alerts.ts';
-import { archiveBucket, bucketGrant } from './buckets.ts';
-import { digestOf, runtimeVariables, SOURCE_MAPS_FLAG, settingsObject } from './deployed.ts';
-import type { SnowplowRuntime } from './snowplow-runtime.ts';
+import { writeDeployedConfig } from '../../model/config/deployed.ts';
+import { type Snowplow, snowplowNames } from '../../model/kinds/snowplow/settings.ts';
+import { DAY_MS, SECOND_MS } from '../../model/time.ts';
+import type { Alerts } from '../shared/alerts.ts';
+import { archiveBucket, bucketGrant } from '../shared/buckets.ts';
+import {
+  digestOf,
+  runtimeVariables,
+  SOURCE_MAPS_FLAG,
+  settingsObject,
+} from '../shared/deployed.ts';
+import type { SnowplowRuntime } from './runtime.ts';
 
 const MOUNT = '/firn';
 const HEALTH = { httpGet: { path: '/health' }, timeoutSeconds: 5 };

@@ -1,12 +1,12 @@
 import { TimeProvider } from '@cdktf/provider-time/lib/provider/index.js';
 import { Sleep } from '@cdktf/provider-time/lib/sleep/index.js';
 import { Construct } from 'constructs';
-import type { Config } from '../model/config/schema.ts';
-import { needsStaging, stagingLocations } from '../model/names.ts';
-import { wakeUpMetric } from './alerts.ts';
-import { GoogleFoundation } from './google-foundation.ts';
-import { constructAt } from './hand-over.ts';
-import { SnowflakeFoundation } from './snowflake-foundation.ts';
+import type { Config } from '../../model/config/schema.ts';
+import { needsStaging, stagingLocations } from '../../model/names.ts';
+import { wakeUpMetric } from '../shared/alerts.ts';
+import { constructAt } from '../shared/unmanage.ts';
+import { GoogleFoundation } from './google.ts';
+import { SnowflakeFoundation } from './snowflake.ts';
 import { handOverIntegrations, Staging } from './staging.ts';
 
 /** Fresh grants can take minutes, and a pipe or a build fails without them. */

@@ -10,10 +10,10 @@ import { StorageIntegration } from '@cdktf/provider-snowflake/lib/storage-integr
 import { Sleep } from '@cdktf/provider-time/lib/sleep/index.js';
 import type { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
-import type { Config } from '../model/config/schema.ts';
-import { googleNames, snowflakeNames, snowflakeOf } from '../model/names.ts';
-import { besideBigQuery, bucketGrant, privateBucket } from './buckets.ts';
-import { handOver } from './hand-over.ts';
+import type { Config } from '../../model/config/schema.ts';
+import { googleNames, snowflakeNames, snowflakeOf } from '../../model/names.ts';
+import { besideBigQuery, bucketGrant, privateBucket } from '../shared/buckets.ts';
+import { handOver } from '../shared/unmanage.ts';
 
 /** A paused pipe may ask for a file for 14 days. */
 const STAGED_FILE_DAYS = 15;

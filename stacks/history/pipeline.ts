@@ -4,13 +4,13 @@ import { BigqueryDatasetAccessA } from '@cdktf/provider-google/lib/bigquery-data
 import { BigqueryTable } from '@cdktf/provider-google/lib/bigquery-table/index.js';
 import { Sleep } from '@cdktf/provider-time/lib/sleep/index.js';
 import { Construct } from 'constructs';
-import { type History, historyNames, tableColumns } from '../model/kinds/history/settings.ts';
-import { MINUTE_MS } from '../model/time.ts';
-import type { Alerts } from './alerts.ts';
-import { archiveBucket, besideBigQuery, bucketGrant } from './buckets.ts';
-import type { HistoryRuntime } from './history-runtime.ts';
-import { KEEP, withAddress } from './terraform.ts';
-import { WakeUp } from './wake-up.ts';
+import { type History, historyNames, tableColumns } from '../../model/kinds/history/settings.ts';
+import { MINUTE_MS } from '../../model/time.ts';
+import type { Alerts } from '../shared/alerts.ts';
+import { archiveBucket, besideBigQuery, bucketGrant } from '../shared/buckets.ts';
+import { KEEP, withAddress } from '../shared/terraform.ts';
+import { WakeUp } from '../shared/wake-up.ts';
+import type { HistoryRuntime } from './runtime.ts';
 
 export interface HistoryPipelineProps {
   readonly settings: History;

@@ -3,12 +3,12 @@ import { Schema } from '@cdktf/provider-snowflake/lib/schema/index.js';
 import { Warehouse } from '@cdktf/provider-snowflake/lib/warehouse/index.js';
 import { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
-import { readerGrants } from '../model/access/privileges.ts';
-import type { Config } from '../model/config/schema.ts';
-import { snowflakeNames, snowflakeOf } from '../model/names.ts';
-import { handOver } from './hand-over.ts';
-import { SnowflakeRole } from './snowflake-role.ts';
-import { KEEP, withAddress } from './terraform.ts';
+import { readerGrants } from '../../model/access/privileges.ts';
+import type { Config } from '../../model/config/schema.ts';
+import { snowflakeNames, snowflakeOf } from '../../model/names.ts';
+import { SnowflakeRole } from '../shared/snowflake-role.ts';
+import { KEEP, withAddress } from '../shared/terraform.ts';
+import { handOver } from '../shared/unmanage.ts';
 
 /** Snowflake bills at least this long for every resume. */
 const AUTO_SUSPEND_SECONDS = 60;

@@ -1,16 +1,16 @@
 import { BigqueryDatasetAccessA } from '@cdktf/provider-google/lib/bigquery-dataset-access/index.js';
 import { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
-import { OBJECT_PRIVILEGES } from '../model/access/privileges.ts';
-import { datasetName, sinkName } from '../model/kinds/ga4/export-types.ts';
-import { type Ga4Property, ga4Names } from '../model/kinds/ga4/settings.ts';
-import { SINK_LAYOUT } from '../model/layouts.ts';
-import { googleNames, snowflakeNames } from '../model/names.ts';
-import type { Alerts } from './alerts.ts';
-import type { RuntimeDependencies } from './exporting-runtime.ts';
-import { grantor, keptTable } from './snowflake-objects.ts';
-import { StagedLoad } from './staged-load.ts';
-import { WakeUp } from './wake-up.ts';
+import { OBJECT_PRIVILEGES } from '../../model/access/privileges.ts';
+import { datasetName, sinkName } from '../../model/kinds/ga4/export-types.ts';
+import { type Ga4Property, ga4Names } from '../../model/kinds/ga4/settings.ts';
+import { SINK_LAYOUT } from '../../model/layouts.ts';
+import { googleNames, snowflakeNames } from '../../model/names.ts';
+import type { Alerts } from '../shared/alerts.ts';
+import { grantor, keptTable } from '../shared/snowflake-objects.ts';
+import { StagedLoad } from '../shared/staged-load.ts';
+import type { RuntimeDependencies } from '../shared/staged-runtime.ts';
+import { WakeUp } from '../shared/wake-up.ts';
 
 export interface Ga4PropertyLoadProps {
   readonly settings: Ga4Property;

@@ -5,18 +5,18 @@ import { GrantAccountRole } from '@cdktf/provider-snowflake/lib/grant-account-ro
 import { ServiceUser } from '@cdktf/provider-snowflake/lib/service-user/index.js';
 import type { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
-import { runtimeGrants, trustGoogleAccount } from '../model/access/privileges.ts';
+import { runtimeGrants, trustGoogleAccount } from '../../model/access/privileges.ts';
 import {
   type Deployment,
   keyPairOf,
   type PipelineKind,
   snowflakeNames,
   snowflakeOf,
-} from '../model/names.ts';
-import { quoteName } from '../model/quoting.ts';
-import { handOver } from './hand-over.ts';
+} from '../../model/names.ts';
+import { quoteName } from '../../model/quoting.ts';
 import { SnowflakeRole } from './snowflake-role.ts';
 import { remadeWith } from './terraform.ts';
+import { handOver } from './unmanage.ts';
 
 export interface SnowflakeUserProps {
   readonly deployment: Deployment;

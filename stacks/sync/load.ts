@@ -1,12 +1,12 @@
 import { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
-import { type Sync, syncNames } from '../model/kinds/sync/settings.ts';
-import { snowflakeNames } from '../model/names.ts';
-import type { Alerts } from './alerts.ts';
-import type { RuntimeDependencies } from './exporting-runtime.ts';
-import { grantor } from './snowflake-objects.ts';
-import { StagedLoad } from './staged-load.ts';
-import { WakeUp } from './wake-up.ts';
+import { type Sync, syncNames } from '../../model/kinds/sync/settings.ts';
+import { snowflakeNames } from '../../model/names.ts';
+import type { Alerts } from '../shared/alerts.ts';
+import { grantor } from '../shared/snowflake-objects.ts';
+import { StagedLoad } from '../shared/staged-load.ts';
+import type { RuntimeDependencies } from '../shared/staged-runtime.ts';
+import { WakeUp } from '../shared/wake-up.ts';
 
 export interface SyncLoadProps {
   readonly settings: Sync;

@@ -3,10 +3,10 @@ import { GoogleProvider } from '@cdktf/provider-google/lib/provider/index.js';
 import { SnowflakeProvider } from '@cdktf/provider-snowflake/lib/provider/index.js';
 import { GcsBackend, LocalBackend, TerraformStack } from 'cdktf';
 import type { Construct } from 'constructs';
-import type { Config } from '../model/config/schema.ts';
-import type { Holding } from '../model/lock/entries.ts';
-import type { Lock } from '../model/lock/lock.ts';
-import { FOUNDATION_STACK, snowflakeNames } from '../model/names.ts';
+import type { Config } from '../../model/config/schema.ts';
+import type { Holding } from '../../model/lock/entries.ts';
+import type { Lock } from '../../model/lock/lock.ts';
+import { FOUNDATION_STACK, snowflakeNames } from '../../model/names.ts';
 
 /** The same in every stack, because the provider wants an entry even to destroy a resource. */
 const PREVIEW_FEATURES = [

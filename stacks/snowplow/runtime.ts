@@ -4,10 +4,10 @@ import { TimeProvider } from '@cdktf/provider-time/lib/provider/index.js';
 import { Sleep } from '@cdktf/provider-time/lib/sleep/index.js';
 import { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
-import type { Config } from '../model/config/schema.ts';
-import { bundleObject } from './deployed.ts';
-import { grantKafkaSecrets, runtimeAccount } from './runtime-account.ts';
-import { SnowflakeUser } from './snowflake-user.ts';
+import type { Config } from '../../model/config/schema.ts';
+import { bundleObject } from '../shared/deployed.ts';
+import { grantKafkaSecrets, runtimeAccount } from '../shared/runtime-account.ts';
+import { SnowflakeUser } from '../shared/snowflake-user.ts';
 
 /** The code and the identities that all Snowplow workers share. */
 export class SnowplowRuntime extends Construct {
