@@ -3,7 +3,7 @@ import pRetry from 'p-retry';
 import { z } from 'zod';
 import { SECOND_MS } from '../../model/time.ts';
 import { FirnError, messageOf } from '../../runtime/core/errors.ts';
-import { PATIENCE } from '../../runtime/core/patience.ts';
+import { PATIENCE } from '../../runtime/core/retry-policy.ts';
 
 export interface SnowflakeToken {
   readonly value: string;

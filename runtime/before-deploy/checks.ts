@@ -1,5 +1,5 @@
+import type { Examination, Probe } from '../core/checklist.ts';
 import { FirnError, isKind } from '../core/errors.ts';
-import type { Examination, Probe } from '../core/examination.ts';
 
 /** For `catch`: the adapters' remedies assume a deployment, and there is none yet. */
 export const withRemedy =

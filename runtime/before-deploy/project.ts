@@ -7,8 +7,8 @@ import {
   transferAgentCommands,
 } from '../../model/kinds/history/settings.ts';
 import { needsStaging } from '../../model/names.ts';
+import { demand, type Examination } from '../core/checklist.ts';
 import { FirnError } from '../core/errors.ts';
-import { demand, type Examination } from '../core/examination.ts';
 import type { GoogleAccess } from '../google/access.ts';
 import { missingOnBucket, missingPermissions } from '../google/permissions.ts';
 import { callRest } from '../google/rest.ts';

@@ -1,9 +1,9 @@
 import { isoTime } from '../../model/time.ts';
+import type { Entry } from '../staged/ledger.ts';
+import type { Failure, ReloadRequest, State } from '../staged/state.ts';
 import type { Clock } from './clock.ts';
 import { ERROR, type Fault } from './errors.ts';
-import type { Entry } from './ledger.ts';
 import type { LoadReport, ReloadReport, Status, Trouble, Verification } from './pipeline.ts';
-import type { Failure, ReloadRequest, State } from './state.ts';
 import type { Pausable, StateStore } from './state-store.ts';
 
 export const optionalTime = (epochMs: number | null | undefined): string | null =>

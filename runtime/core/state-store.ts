@@ -1,5 +1,5 @@
 import { LOG_LINES } from '../../model/log-lines.ts';
-import type { Bucket } from './bucket.ts';
+import type { Bucket } from '../ports/bucket.ts';
 import { type Fault, FirnError } from './errors.ts';
 import type { Log } from './log.ts';
 import { emptyState, parseState, type StateFormat } from './state-parsing.ts';

@@ -1,5 +1,5 @@
 import { DAY_MS, isoDate } from '../../model/time.ts';
-import type { Step } from '../core/run.ts';
+import type { Step } from '../staged/run.ts';
 
 const MAX_SLICES = 100;
 /** In BigQuery's logical bytes; keeps one transaction well inside its time limit. */

@@ -8,10 +8,10 @@ import {
   seedFence,
 } from '../../model/layouts.ts';
 import type { ObjectName } from '../../model/names.ts';
-import { demand } from '../core/examination.ts';
-import { type Database, runAll, Sql, sql } from '../core/sql.ts';
-import type { SqlWarehouse } from '../core/sql-warehouse.ts';
-import type { Load } from '../core/warehouse.ts';
+import { demand } from '../core/checklist.ts';
+import { type Database, runAll, Sql, sql } from '../ports/sql.ts';
+import type { SqlWarehouse } from '../staged/publish.ts';
+import type { Load } from '../staged/warehouse.ts';
 import type { Ga4Ports } from './ports.ts';
 import { ga4Warehouse } from './sinks.ts';
 import { EVENT_PARAMS, typedQuery } from './views.ts';

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { ExportType } from '../../model/kinds/ga4/export-types.ts';
-import type { Exclusion } from '../core/exclusion.ts';
-import { type Note, notesNamed } from '../core/ledger.ts';
-import type { Field } from '../core/source.ts';
+import type { Field } from '../ports/source.ts';
+import { type Note, notesNamed } from '../staged/ledger.ts';
+import type { Exclusion } from './exclusion.ts';
 
 /** GA4 has under 200; a junk file must not make a view too wide to create. */
 const MAX_COLUMNS = 1000;

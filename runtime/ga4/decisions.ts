@@ -1,4 +1,4 @@
-import type { Step } from '../core/run.ts';
+import type { Step } from '../staged/run.ts';
 
 /** How a slice is loaded, and why. */
 export type Decision = Pick<Step, 'action' | 'read' | 'reason'>;

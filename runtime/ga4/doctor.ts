@@ -1,17 +1,17 @@
 import { type Ga4Property, ga4Names } from '../../model/kinds/ga4/settings.ts';
-import { Delivery } from '../core/delivery.ts';
-import { demand, Examination } from '../core/examination.ts';
-import { Exclusion } from '../core/exclusion.ts';
+import { demand, Examination } from '../core/checklist.ts';
 import { Lease, LeaseTaken } from '../core/lease.ts';
-import { lastTurn } from '../core/ledger.ts';
 import type { Finding } from '../core/pipeline.ts';
-import { runFolder } from '../core/run.ts';
-import { sql } from '../core/sql.ts';
-import type { State } from '../core/state.ts';
 import type { StateStore } from '../core/state-store.ts';
+import { sql } from '../ports/sql.ts';
+import { lastTurn } from '../staged/ledger.ts';
+import { runFolder } from '../staged/run.ts';
+import { Delivery } from '../staged/staged-files.ts';
+import type { State } from '../staged/state.ts';
 import { CANARY_ROWS, canaryLoad, Scratch } from './canary.ts';
+import { listGa4Tables } from './check-source.ts';
+import { Exclusion } from './exclusion.ts';
 import type { Ga4Ports } from './ports.ts';
-import { listGa4Tables } from './survey.ts';
 
 async function checkSource({ exports, excludeFields }: Ga4Property, { source }: Ga4Ports) {
   const tables = (await listGa4Tables(source)).sort((a, b) => a.date.localeCompare(b.date));

@@ -1,9 +1,9 @@
 import pLimit from 'p-limit';
 import type { Ga4Property } from '../../model/kinds/ga4/settings.ts';
 import { DAY_MS, MINUTE_MS, WAKE_MINUTES } from '../../model/time.ts';
-import type { Bucket } from '../core/bucket.ts';
 import type { Clock } from '../core/clock.ts';
-import type { Step } from '../core/run.ts';
+import type { Bucket } from '../ports/bucket.ts';
+import type { Step } from '../staged/run.ts';
 import { isRecent } from './batches.ts';
 
 /** What BigQuery lets a project extract in a day. */

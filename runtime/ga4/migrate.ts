@@ -5,16 +5,16 @@ import { type Ga4Property, ga4Names } from '../../model/kinds/ga4/settings.ts';
 import { type ObjectName, snowflakeNames } from '../../model/names.ts';
 import { quoteName } from '../../model/quoting.ts';
 import { isKind, messageOf } from '../core/errors.ts';
-import { headsOf } from '../core/ledger.ts';
 import type { MigratedTable, Migration } from '../core/pipeline.ts';
-import { type Database, joined, type Sql, sql } from '../core/sql.ts';
-import type { State } from '../core/state.ts';
 import type { StateStore } from '../core/state-store.ts';
-import type { Load } from '../core/warehouse.ts';
+import { type Database, joined, type Sql, sql } from '../ports/sql.ts';
+import { headsOf } from '../staged/ledger.ts';
+import type { State } from '../staged/state.ts';
+import type { Load } from '../staged/warehouse.ts';
+import { listGa4Tables, wantedBy } from './check-source.ts';
 import type { Ga4Ports } from './ports.ts';
 import { ga4Warehouse } from './sinks.ts';
 import { sliceName } from './slices.ts';
-import { listGa4Tables, wantedBy } from './survey.ts';
 
 const DAYS_PER_TRANSACTION = 30;
 

@@ -1,5 +1,5 @@
-import { cursorOf, type Entry } from '../core/ledger.ts';
-import type { SourceTable } from '../core/source.ts';
+import type { SourceTable } from '../ports/source.ts';
+import { cursorOf, type Entry } from '../staged/ledger.ts';
 import { type Decision, snapshot, upTo } from './decisions.ts';
 
 /** Whether the table's row count is exact, and all of those rows were committed before `time`. */

@@ -5,10 +5,10 @@ import {
   sinkName,
 } from '../../model/kinds/ga4/export-types.ts';
 import { DAY_MS, HOUR_MS } from '../../model/time.ts';
-import type { Entry, Heads } from '../core/ledger.ts';
-import type { Step } from '../core/run.ts';
-import { type SourceTable, sameVersion } from '../core/source.ts';
-import type { ReloadRequest } from '../core/state.ts';
+import { type SourceTable, sameVersion } from '../ports/source.ts';
+import type { Entry, Heads } from '../staged/ledger.ts';
+import type { Step } from '../staged/run.ts';
+import type { ReloadRequest } from '../staged/state.ts';
 import { type Decision, snapshot } from './decisions.ts';
 import { decideIntraday } from './plan-intraday.ts';
 import { parseSlice, requestsOwing, sliceName } from './slices.ts';

@@ -1,10 +1,10 @@
 import type { ObjectName } from '../../model/names.ts';
-import type { Examination } from '../core/examination.ts';
-import type { StagedPorts } from '../core/ports.ts';
-import type { Source } from '../core/source.ts';
-import type { Database } from '../core/sql.ts';
-import type { LandedRows } from '../core/sql-warehouse.ts';
-import type { CreateView } from '../core/views.ts';
+import type { Examination } from '../core/checklist.ts';
+import type { Source } from '../ports/source.ts';
+import type { Database } from '../ports/sql.ts';
+import type { CreateView } from '../ports/views.ts';
+import type { StagedPorts } from '../staged/ports.ts';
+import type { LandedRows } from '../staged/publish.ts';
 import type { ValueType } from './columns.ts';
 
 export interface KeyedList {

@@ -1,9 +1,9 @@
 import type { Ga4Property } from '../../model/kinds/ga4/settings.ts';
 import { isKind } from '../core/errors.ts';
-import type { Entry } from '../core/ledger.ts';
-import type { Exported, Verdict } from '../core/rules.ts';
-import type { Run, Step } from '../core/run.ts';
-import { type Source, type SourceTable, sameVersion } from '../core/source.ts';
+import { type Source, type SourceTable, sameVersion } from '../ports/source.ts';
+import type { Entry } from '../staged/ledger.ts';
+import type { Exported, Verdict } from '../staged/rules.ts';
+import type { Run, Step } from '../staged/run.ts';
 import { snapshot, upTo } from './decisions.ts';
 import { settledBefore } from './plan-intraday.ts';
 import { parseSlice } from './slices.ts';

@@ -7,14 +7,14 @@ import {
   Sql,
   sql,
   values,
-} from '../core/sql.ts';
+} from '../ports/sql.ts';
 import {
   demandAllRows,
   type LandedRows,
   SqlWarehouse,
   type WarehouseTables,
-} from '../core/sql-warehouse.ts';
-import type { Load } from '../core/warehouse.ts';
+} from '../staged/publish.ts';
+import type { Load } from '../staged/warehouse.ts';
 
 const onDatesOf = (loads: readonly Load[]) =>
   sql`"SOURCE_TABLE_DATE" IN (${joined(loads.map(({ date }) => sql`CAST(${date} AS DATE)`))})`;

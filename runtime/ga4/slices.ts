@@ -1,5 +1,5 @@
 import type { ExportType, Ga4Slice } from '../../model/kinds/ga4/export-types.ts';
-import type { ReloadRequest } from '../core/state.ts';
+import type { ReloadRequest } from '../staged/state.ts';
 
 /** A slice's name in the ledger, as `daily/2026-01-31`. */
 export const sliceName = ({ type, date }: Ga4Slice): string => `${type}/${date}`;

@@ -1,9 +1,9 @@
 import { type ExportType, sinkName } from '../../model/kinds/ga4/export-types.ts';
 import type { Ga4Property } from '../../model/kinds/ga4/settings.ts';
-import { cursorOf, type Note } from '../core/ledger.ts';
 import type { SliceStatus, Status, StreamStatus } from '../core/pipeline.ts';
 import { optionalTime, stagedStatus, troublesOf } from '../core/reports.ts';
-import { openRequests, type State } from '../core/state.ts';
+import { cursorOf, type Note } from '../staged/ledger.ts';
+import { openRequests, type State } from '../staged/state.ts';
 import { parseSlice } from './slices.ts';
 import { exclusionTroubles } from './unmatched-exclusions.ts';
 

@@ -1,12 +1,12 @@
 import type { Ga4Property } from '../../model/kinds/ga4/settings.ts';
 import { isoTime } from '../../model/time.ts';
 import { isKind } from '../core/errors.ts';
-import { Exclusion } from '../core/exclusion.ts';
-import { type Note, notesNamed } from '../core/ledger.ts';
 import type { Trouble } from '../core/pipeline.ts';
-import type { Survey } from '../core/rules.ts';
-import type { Field, Source } from '../core/source.ts';
-import type { State } from '../core/state.ts';
+import type { Field, Source } from '../ports/source.ts';
+import { type Note, notesNamed } from '../staged/ledger.ts';
+import type { Survey } from '../staged/rules.ts';
+import type { State } from '../staged/state.ts';
+import { Exclusion } from './exclusion.ts';
 import { isKnownField } from './known-fields.ts';
 import { parseSlice } from './slices.ts';
 

@@ -3,15 +3,15 @@ import { type ExportType, sinkName, sourceTableName } from '../../model/kinds/ga
 import type { Ga4Property } from '../../model/kinds/ga4/settings.ts';
 import { snowflakeNames } from '../../model/names.ts';
 import { isKind, messageOf } from '../core/errors.ts';
-import { Exclusion } from '../core/exclusion.ts';
-import { cursorOf, type Entry, headsOf } from '../core/ledger.ts';
 import type { Difference, VerifyOptions } from '../core/pipeline.ts';
-import { CHECKSUM_MODULUS, type Checksum, type Source } from '../core/source.ts';
-import { Sql } from '../core/sql.ts';
+import { CHECKSUM_MODULUS, type Checksum, type Source } from '../ports/source.ts';
+import { Sql } from '../ports/sql.ts';
+import { cursorOf, type Entry, headsOf } from '../staged/ledger.ts';
+import { listGa4Tables, PARALLEL_LOOKS, wantedBy } from './check-source.ts';
+import { Exclusion } from './exclusion.ts';
 import { settledBefore } from './plan-intraday.ts';
 import type { Ga4Ports } from './ports.ts';
 import { parseSlice, sliceName } from './slices.ts';
-import { listGa4Tables, PARALLEL_LOOKS, wantedBy } from './survey.ts';
 
 const FIRST_DATE = '0001-01-01';
 const LAST_DATE = '9999-12-31';

@@ -2,8 +2,8 @@ import { EVENT_EXPORTS, type ExportType, sinkName } from '../../model/kinds/ga4/
 import { type Ga4Property, ga4Names, ga4ViewNames } from '../../model/kinds/ga4/settings.ts';
 import { type ObjectName, snowflakeNames } from '../../model/names.ts';
 import { quoteName } from '../../model/quoting.ts';
-import type { Note } from '../core/ledger.ts';
-import type { View } from '../core/views.ts';
+import type { View } from '../ports/views.ts';
+import type { Note } from '../staged/ledger.ts';
 import { type Column, knownColumns } from './columns.ts';
 import type { KeyedList, ViewDialect } from './ports.ts';
 import { statusViews } from './status-views.ts';

@@ -1,8 +1,8 @@
 import type { Volume } from '../../model/cost/usage.ts';
 import type { ExportType } from '../../model/kinds/ga4/export-types.ts';
 import type { Ga4Property } from '../../model/kinds/ga4/settings.ts';
-import type { Source } from '../core/source.ts';
-import { listGa4Tables } from './survey.ts';
+import type { Source } from '../ports/source.ts';
+import { listGa4Tables } from './check-source.ts';
 
 const DAYS = 7;
 

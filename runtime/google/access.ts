@@ -1,7 +1,7 @@
 import { type AuthClient, GoogleAuth, Impersonated, JWT, OAuth2Client } from 'google-auth-library';
 import { breaksGoogleAuth, NODE_REMEDY } from '../../model/node-versions.ts';
 import { FirnError } from '../core/errors.ts';
-import { PATIENCE, type Patience } from '../core/patience.ts';
+import { PATIENCE, type Patience } from '../core/retry-policy.ts';
 import { callGoogle } from './calls.ts';
 
 const SCOPES = ['https://www.googleapis.com/auth/cloud-platform'];

@@ -1,8 +1,8 @@
 import type { TableMetadata } from '@google-cloud/bigquery';
 import type { Clock } from '../core/clock.ts';
 import { FirnError, isKind } from '../core/errors.ts';
-import { type Field, fieldsOf } from '../core/source.ts';
-import type { Row } from '../core/sql.ts';
+import { type Field, fieldsOf } from '../ports/source.ts';
+import type { Row } from '../ports/sql.ts';
 import type { Counted, Progress, Query, Size, SourceObject, SyncSource } from '../sync/ports.ts';
 import { FILTER_REMEDY } from '../sync/query.ts';
 import type { GoogleAccess } from './access.ts';

@@ -1,5 +1,5 @@
 import type { Clock } from '../core/clock.ts';
-import type { Exclusion } from '../core/exclusion.ts';
+import type { Exclusion } from '../ga4/exclusion.ts';
 import type {
   Checksum,
   ExportJob,
@@ -8,8 +8,8 @@ import type {
   ListedTable,
   Source,
   SourceTable,
-} from '../core/source.ts';
-import { fieldsOf, hasInteger } from '../core/source.ts';
+} from '../ports/source.ts';
+import { fieldsOf, hasInteger } from '../ports/source.ts';
 import type { GoogleAccess } from './access.ts';
 import {
   BigQueryJobs,

@@ -1,7 +1,7 @@
 import type { Dataset, GetTablesOptions, TableMetadata } from '@google-cloud/bigquery';
 import { MINUTE_MS } from '../../model/time.ts';
-import type { Patience } from '../core/patience.ts';
-import type { ListedTable, SourceTable } from '../core/source.ts';
+import type { Patience } from '../core/retry-policy.ts';
+import type { ListedTable, SourceTable } from '../ports/source.ts';
 import type { GoogleAccess } from './access.ts';
 import { bigQueryClient } from './bigquery-jobs.ts';
 import { callGoogle, unlessStatus } from './calls.ts';

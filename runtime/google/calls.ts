@@ -2,7 +2,7 @@ import pRetry from 'p-retry';
 import pTimeout from 'p-timeout';
 import { z } from 'zod';
 import { type ErrorKind, FirnError, messageOf } from '../core/errors.ts';
-import type { Patience } from '../core/patience.ts';
+import type { Patience } from '../core/retry-policy.ts';
 
 /** BigQuery's reasons. They decide before the HTTP status, which is 400 or 403 for most. */
 const KINDS: Readonly<Record<string, ErrorKind>> = {

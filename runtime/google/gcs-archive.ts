@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { File, GetFilesOptions, Bucket as SdkBucket } from '@google-cloud/storage';
-import type { Archive, ArchivedFile } from '../core/archive.ts';
-import type { Patience } from '../core/patience.ts';
+import type { Patience } from '../core/retry-policy.ts';
+import type { Archive, ArchivedFile } from '../ports/archive.ts';
 import type { GoogleAccess } from './access.ts';
 import { callGoogle, unlessStatus } from './calls.ts';
 import { sdkBucket } from './gcs-bucket.ts';

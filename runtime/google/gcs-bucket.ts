@@ -1,6 +1,6 @@
 import { type Bucket as SdkBucket, Storage } from '@google-cloud/storage';
-import type { Bucket, ListedObject, StoredObject } from '../core/bucket.ts';
-import type { Patience } from '../core/patience.ts';
+import type { Patience } from '../core/retry-policy.ts';
+import type { Bucket, ListedObject, StoredObject } from '../ports/bucket.ts';
 import type { GoogleAccess } from './access.ts';
 import { callGoogle, unlessStatus } from './calls.ts';
 

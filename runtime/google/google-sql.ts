@@ -1,5 +1,5 @@
 import { googleSqlName, googleSqlString } from '../../model/quoting.ts';
-import { CHECKSUM_MODULUS, type Read } from '../core/source.ts';
+import { CHECKSUM_MODULUS, type Read } from '../ports/source.ts';
 import { ALL_FIELDS } from './projection.ts';
 
 export interface TableReference {

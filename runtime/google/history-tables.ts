@@ -1,8 +1,8 @@
 import type { Dataset, TableMetadata } from '@google-cloud/bigquery';
 import { FirnError } from '../core/errors.ts';
-import type { Patience } from '../core/patience.ts';
-import { fieldsOf } from '../core/source.ts';
+import type { Patience } from '../core/retry-policy.ts';
 import type { PartitionEnds, Tables } from '../history/ports.ts';
+import { fieldsOf } from '../ports/source.ts';
 import type { GoogleAccess } from './access.ts';
 import { BigQueryJobs, bigQueryClient, type JobSettings } from './bigquery-jobs.ts';
 import { callGoogle, unlessStatus } from './calls.ts';

@@ -1,6 +1,6 @@
 import { googleSqlName, googleSqlString } from '../../model/quoting.ts';
-import { type Exclusion, isKeyed, keyPaths } from '../core/exclusion.ts';
-import type { Field } from '../core/source.ts';
+import { type Exclusion, isKeyed, keyPaths } from '../ga4/exclusion.ts';
+import type { Field } from '../ports/source.ts';
 
 /** The two clauses that modify a `SELECT *`, so that fields added later still pass. */
 export interface Projection {

@@ -7,12 +7,12 @@ import {
   type StagedLoadNames,
 } from '../../model/names.ts';
 import { quoteName } from '../../model/quoting.ts';
-import { demand, type Examination } from '../core/examination.ts';
-import { type Database, runAll } from '../core/sql.ts';
-import type { Pipe } from '../core/warehouse.ts';
+import { demand, type Examination } from '../core/checklist.ts';
 import type { GoogleAccess } from '../google/access.ts';
 import type { BigQueryTables } from '../google/bigquery-tables.ts';
 import { GcsBucket } from '../google/gcs-bucket.ts';
+import { type Database, runAll } from '../ports/sql.ts';
+import type { Pipe } from '../staged/warehouse.ts';
 
 // The parts of `firn doctor` that only the cloud has, and several kinds share.
 

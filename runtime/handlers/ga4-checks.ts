@@ -3,12 +3,12 @@ import { sinkName } from '../../model/kinds/ga4/export-types.ts';
 import { type Ga4Property, ga4Names } from '../../model/kinds/ga4/settings.ts';
 import { snowflakeNames } from '../../model/names.ts';
 import { quoteName } from '../../model/quoting.ts';
-import { demand, type Examination } from '../core/examination.ts';
-import type { Database } from '../core/sql.ts';
-import type { Pipe } from '../core/warehouse.ts';
-import { listGa4Tables } from '../ga4/survey.ts';
+import { demand, type Examination } from '../core/checklist.ts';
+import { listGa4Tables } from '../ga4/check-source.ts';
 import type { GoogleAccess } from '../google/access.ts';
 import type { BigQuerySource } from '../google/bigquery-source.ts';
+import type { Database } from '../ports/sql.ts';
+import type { Pipe } from '../staged/warehouse.ts';
 import { checkDeployedConfig, checkIntake, checkLocation } from './cloud-checks.ts';
 
 interface Services {

@@ -1,8 +1,8 @@
 import { datasetName } from '../../model/kinds/ga4/export-types.ts';
 import { type Ga4Property, ga4Names } from '../../model/kinds/ga4/settings.ts';
 import { snowflakeNames } from '../../model/names.ts';
-import { Exclusion } from '../core/exclusion.ts';
 import type { Log } from '../core/log.ts';
+import { Exclusion } from '../ga4/exclusion.ts';
 import { EXTRACT_QUOTA } from '../ga4/extract-quota.ts';
 import type { Ga4Ports } from '../ga4/ports.ts';
 import { ga4Warehouse } from '../ga4/sinks.ts';

@@ -9,9 +9,9 @@ import {
 import { FUNCTION_TIMEOUT_MS } from '../../model/time.ts';
 import { systemClock } from '../core/clock.ts';
 import type { Log } from '../core/log.ts';
-import { updateViews, type View } from '../core/views.ts';
 import type { GoogleAccess } from '../google/access.ts';
 import { GcsBucket } from '../google/gcs-bucket.ts';
+import { updateViews, type View } from '../ports/views.ts';
 import { SnowflakeDatabase } from '../snowflake/database.ts';
 import { snowflakeLanding } from '../snowflake/landing.ts';
 import { snowpipe } from '../snowflake/pipe.ts';

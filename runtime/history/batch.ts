@@ -1,6 +1,6 @@
 import type { HistoryTopic } from '../../model/kinds/history/config.ts';
-import { pauseAfter } from '../core/fetching.ts';
-import type { Partition } from '../core/topics.ts';
+import type { Partition } from '../ports/topics.ts';
+import { pauseAfter } from '../topics/fetching.ts';
 import {
   chainOf,
   deadLetterLine,

@@ -4,11 +4,11 @@ import {
   type History,
   tableColumns,
 } from '../../model/kinds/history/settings.ts';
+import { demand, Examination } from '../core/checklist.ts';
 import { messageOf } from '../core/errors.ts';
-import { demand, Examination } from '../core/examination.ts';
-import { firstMessages } from '../core/fetching.ts';
 import type { Difference, Finding } from '../core/pipeline.ts';
 import type { StateStore } from '../core/state-store.ts';
+import { firstMessages } from '../topics/fetching.ts';
 import { MAX_AWAITING_FILES } from './consumer.ts';
 import { brokenChain } from './files.ts';
 import type { HistoryPorts } from './ports.ts';

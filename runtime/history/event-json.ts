@@ -2,8 +2,8 @@ import { isUtf8 } from 'node:buffer';
 import { isInteger, LosslessNumber, parse, stringify } from 'lossless-json';
 import { messageOf } from '../core/errors.ts';
 import { hasLoneSurrogate, isRecord, isTextDeeperThan } from '../core/json.ts';
-import { registryFrame } from '../core/schema-registry.ts';
-import { Unfit } from './unfit.ts';
+import { registryFrame } from '../topics/schema-registry.ts';
+import { Unfit } from './invalid-event.ts';
 
 export const MAX_EVENT_BYTES = 4 * 1024 ** 2;
 /** Well under BigQuery's 500 for a JSON value. */

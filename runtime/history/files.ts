@@ -1,10 +1,10 @@
 import { isUtf8 } from 'node:buffer';
 import { z } from 'zod';
 import { deadLettersPrefix, eventsPrefix } from '../../model/kinds/history/settings.ts';
-import type { ArchivedFile } from '../core/archive.ts';
 import { digestOf } from '../core/digest.ts';
 import { FirnError } from '../core/errors.ts';
-import type { Partition } from '../core/topics.ts';
+import type { ArchivedFile } from '../ports/archive.ts';
+import type { Partition } from '../ports/topics.ts';
 import type { Event } from './rows.ts';
 
 // The archive's format. A partition's files form a chain: each is named by where the one before

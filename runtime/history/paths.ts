@@ -1,6 +1,6 @@
 import { stringify } from 'lossless-json';
 import { isRecord } from '../core/json.ts';
-import { shown, Unfit } from './unfit.ts';
+import { shown, Unfit } from './invalid-event.ts';
 
 /** Gives the value at a path, or null. */
 export type PathReader = (event: unknown) => unknown;

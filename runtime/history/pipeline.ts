@@ -5,7 +5,7 @@ import { Lease, LeaseTaken } from '../core/lease.ts';
 import { notOffered, type Pipeline, type ReloadOptions } from '../core/pipeline.ts';
 import { HAS_NO_DATES, notCompared, readStatus } from '../core/reports.ts';
 import { StateStore } from '../core/state-store.ts';
-import { topicVolume } from '../core/topic-volume.ts';
+import { topicVolume } from '../topics/volume.ts';
 import { compareTable, doctor } from './checks.ts';
 import type { HistoryPorts } from './ports.ts';
 import { replay } from './replay.ts';

@@ -1,8 +1,8 @@
-import type { Archive } from '../core/archive.ts';
-import type { Bucket } from '../core/bucket.ts';
 import type { Clock } from '../core/clock.ts';
 import type { Log } from '../core/log.ts';
-import type { Topics } from '../core/topics.ts';
+import type { Archive } from '../ports/archive.ts';
+import type { Bucket } from '../ports/bucket.ts';
+import type { Topics } from '../ports/topics.ts';
 
 export interface TransferStatus {
   readonly enabled: boolean;

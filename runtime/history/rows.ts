@@ -1,8 +1,8 @@
 import type { HistoryTopic } from '../../model/kinds/history/config.ts';
 import { parseEvent } from './event-json.ts';
+import { shown, Unfit } from './invalid-event.ts';
 import { pathReader } from './paths.ts';
 import { fromEpochMs, timestampReader } from './times.ts';
-import { shown, Unfit } from './unfit.ts';
 import { encoderFor } from './values.ts';
 
 export { MAX_EVENT_BYTES } from './event-json.ts';

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { eventsPrefix } from '../../model/kinds/history/settings.ts';
 import { isoDate } from '../../model/time.ts';
-import type { Archive } from '../core/archive.ts';
 import { leaseSchema } from '../core/lease.ts';
-import { faultSchema } from '../core/state.ts';
 import type { StateFormat } from '../core/state-parsing.ts';
+import type { Archive } from '../ports/archive.ts';
+import { faultSchema } from '../staged/state.ts';
 import { type EventsFile, eventsFileOf } from './files.ts';
 
 /** What a table's files come to. It spares each wake-up a listing of the whole archive. */

@@ -6,7 +6,7 @@ import {
 import { calendarDate, DAY_MS, isoTime } from '../../model/time.ts';
 import { offsetInZone } from '../../model/time-zones.ts';
 import { decimalText, scaled } from './decimals.ts';
-import { Unfit } from './unfit.ts';
+import { Unfit } from './invalid-event.ts';
 
 /** Gives a value as BigQuery loads it, or throws `Unfit`. */
 export type TimeReader = (value: unknown) => string;

@@ -1,8 +1,8 @@
 import { isLosslessNumber, stringify } from 'lossless-json';
 import type { HistoryType } from '../../model/kinds/history/config.ts';
 import { decimalText, scaled } from './decimals.ts';
+import { Unfit } from './invalid-event.ts';
 import { dateReader, type TimeFormat, timestampReader } from './times.ts';
-import { Unfit } from './unfit.ts';
 
 /**
  * Gives a value that is not null as JSON for a load job, or throws `Unfit`. Whatever its spelling

@@ -3,11 +3,11 @@ import { activeTopics, type History } from '../../model/kinds/history/settings.t
 import { LOG_LINES } from '../../model/log-lines.ts';
 import { SECOND_MS } from '../../model/time.ts';
 import { type Fault, faultOf } from '../core/errors.ts';
-import { STALL_MS } from '../core/fetching.ts';
 import { Lease, LeaseTaken } from '../core/lease.ts';
 import type { LoadReport, RunOptions, RunReport } from '../core/pipeline.ts';
 import { failing } from '../core/reports.ts';
 import type { StateStore } from '../core/state-store.ts';
+import { STALL_MS } from '../topics/fetching.ts';
 import { Consumer } from './consumer.ts';
 import type { HistoryPorts } from './ports.ts';
 import { advance } from './reload.ts';

@@ -1,4 +1,4 @@
-import type { Message } from '../core/topics.ts';
+import type { Message } from '../ports/topics.ts';
 
 const LOG_APPEND_TIME = 0b1000;
 const TRANSACTIONAL = 0b1_0000;

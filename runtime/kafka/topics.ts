@@ -11,8 +11,8 @@ import pRetry from 'p-retry';
 import pTimeout from 'p-timeout';
 import { SECOND_MS } from '../../model/time.ts';
 import { type ErrorKind, FirnError, messageOf } from '../core/errors.ts';
-import type { Patience } from '../core/patience.ts';
-import type { Fetched, Partition, Topics } from '../core/topics.ts';
+import type { Patience } from '../core/retry-policy.ts';
+import type { Fetched, Partition, Topics } from '../ports/topics.ts';
 import { committedMessages } from './committed.ts';
 
 /** Before 3.8, a broker gives up a read from tiered storage when the fetch's own wait is over. */

@@ -7,8 +7,8 @@ import {
   seedFence,
 } from '../../model/layouts.ts';
 import type { ObjectName } from '../../model/names.ts';
-import type { Connection, Database } from '../core/sql.ts';
-import type { WarehouseTables } from '../core/sql-warehouse.ts';
+import type { Connection, Database } from '../ports/sql.ts';
+import type { WarehouseTables } from '../staged/publish.ts';
 import { duckdbDialect } from './dialect.ts';
 
 export interface DuckDb {

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { z } from 'zod';
 import { FirnError, messageOf } from '../core/errors.ts';
-import { type Field, fieldsOf } from '../core/source.ts';
+import { type Field, fieldsOf } from '../ports/source.ts';
 import { decodeFile } from './lines.ts';
 
 const declaredField = z.object({

@@ -1,5 +1,5 @@
 import { quoteName } from '../../model/quoting.ts';
-import { type Dialect, Sql, sql } from '../core/sql.ts';
+import { type Dialect, Sql, sql } from '../ports/sql.ts';
 
 export const duckdbDialect: Dialect = {
   // Everything is in the default schema, so that a query needs a table's name alone.

@@ -3,7 +3,7 @@ import { quoteName } from '../../model/quoting.ts';
 import { digestOf } from '../core/digest.ts';
 import { FirnError, messageOf } from '../core/errors.ts';
 import type { JsonRow } from '../core/json.ts';
-import { CHECKSUM_MODULUS, type Field, hasInteger } from '../core/source.ts';
+import { CHECKSUM_MODULUS, type Field, hasInteger } from '../ports/source.ts';
 import { fileLiteral, openDuckDb, readParquet, withConnection } from './duckdb.ts';
 import { explainFullDisk } from './file-errors.ts';
 import { parseJson } from './json-text.ts';

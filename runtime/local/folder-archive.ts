@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import type { Archive, ArchivedFile } from '../core/archive.ts';
 import type { Clock } from '../core/clock.ts';
+import type { Archive, ArchivedFile } from '../ports/archive.ts';
 
 /** A folder in the archive bucket's place. Each file's metadata is in `.metadata/`, under its name. */
 export class FolderArchive implements Archive {

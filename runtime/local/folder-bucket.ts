@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import type { Bucket, ListedObject, StoredObject } from '../core/bucket.ts';
+import type { Bucket, ListedObject, StoredObject } from '../ports/bucket.ts';
 
 const generationOf = (text: string): string => createHash('sha1').update(text).digest('hex');
 

@@ -4,8 +4,8 @@ import { Readable } from 'node:stream';
 import { finished, pipeline } from 'node:stream/promises';
 import { isInteger, stringify } from 'lossless-json';
 import { FirnError } from '../core/errors.ts';
-import type { Exclusion } from '../core/exclusion.ts';
 import { isRecord, type JsonRow } from '../core/json.ts';
+import type { Exclusion } from '../ga4/exclusion.ts';
 import {
   CHECKSUM_MODULUS,
   type Checksum,
@@ -16,7 +16,7 @@ import {
   type Read,
   type Source,
   type SourceTable,
-} from '../core/source.ts';
+} from '../ports/source.ts';
 import { writingTo } from './file-errors.ts';
 import type { FileProbe } from './file-probe.ts';
 import { readJsonRows, withoutExcluded } from './json-rows.ts';

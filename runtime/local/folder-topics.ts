@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { FirnError } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
-import type { Message, Partition, Topics } from '../core/topics.ts';
+import type { Message, Partition, Topics } from '../ports/topics.ts';
 import { readMessages } from './lines.ts';
 import { isFolder } from './table-files.ts';
 import { followFiles, topicFiles } from './topic-files.ts';

@@ -1,7 +1,7 @@
 import { isInteger, isLosslessNumber, isSafeNumber } from 'lossless-json';
 import { FirnError } from '../core/errors.ts';
 import { isRecord, type JsonRow } from '../core/json.ts';
-import type { Field } from '../core/source.ts';
+import type { Field } from '../ports/source.ts';
 import { UNTYPED } from '../sync/columns.ts';
 import { foldCase } from './merge-fields.ts';
 

@@ -1,7 +1,7 @@
 import { stringify } from 'lossless-json';
 import { FirnError, messageOf } from '../core/errors.ts';
-import { type Exclusion, KEY_PATHS } from '../core/exclusion.ts';
 import { hasLoneSurrogate, isDeeperThan, isRecord, type JsonRow } from '../core/json.ts';
+import { type Exclusion, KEY_PATHS } from '../ga4/exclusion.ts';
 import { parseJson } from './json-text.ts';
 import { readLines } from './lines.ts';
 

@@ -1,5 +1,5 @@
 import { FirnError } from '../core/errors.ts';
-import type { Field } from '../core/source.ts';
+import type { Field } from '../ports/source.ts';
 
 /** As DuckDB compares names, which is by ASCII's cases alone. */
 export const foldCase = (name: string): string =>

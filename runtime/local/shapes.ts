@@ -1,7 +1,7 @@
 import { type DuckDBType, DuckDBTypeId } from '@duckdb/node-api';
 import { isInteger, isLosslessNumber } from 'lossless-json';
 import { isRecord, type JsonRow } from '../core/json.ts';
-import type { Field } from '../core/source.ts';
+import type { Field } from '../ports/source.ts';
 
 const SCALARS: Partial<Record<DuckDBTypeId, string>> = {
   [DuckDBTypeId.VARCHAR]: 'STRING',

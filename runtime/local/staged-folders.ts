@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:f
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { duckdbString } from '../../model/quoting.ts';
-import { Sql } from '../core/sql.ts';
-import type { Landing } from '../core/warehouse.ts';
+import { Sql } from '../ports/sql.ts';
+import type { Landing } from '../staged/warehouse.ts';
 import { fileLiteral, readParquet } from './duckdb.ts';
 
 const MANIFEST = 'manifest.json';

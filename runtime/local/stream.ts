@@ -3,7 +3,7 @@ import path from 'node:path';
 import type { ObjectName } from '../../model/names.ts';
 import { duckdbString } from '../../model/quoting.ts';
 import { messageOf } from '../core/errors.ts';
-import { type Database, Sql, sql, transaction } from '../core/sql.ts';
+import { type Database, Sql, sql, transaction } from '../ports/sql.ts';
 import type { TableLayout } from '../snowplow/layout.ts';
 import type { Channel, EventsDialect, Stream } from '../snowplow/ports.ts';
 import { duckdbDialect } from './dialect.ts';

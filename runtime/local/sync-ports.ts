@@ -3,7 +3,7 @@ import { type Sync, syncNames } from '../../model/kinds/sync/settings.ts';
 import { googleNames } from '../../model/names.ts';
 import type { Clock } from '../core/clock.ts';
 import type { Log } from '../core/log.ts';
-import { updateViews } from '../core/views.ts';
+import { updateViews } from '../ports/views.ts';
 import type { SyncPorts } from '../sync/ports.ts';
 import { mayRead } from '../sync/selection.ts';
 import { syncWarehouse } from '../sync/sink.ts';

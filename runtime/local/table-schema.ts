@@ -1,6 +1,6 @@
 import { duckdbString, quoteName } from '../../model/quoting.ts';
 import { FirnError } from '../core/errors.ts';
-import type { Field } from '../core/source.ts';
+import type { Field } from '../ports/source.ts';
 import { declaredFields } from './declared-schema.ts';
 import { fileLiteral, readParquet } from './duckdb.ts';
 import type { FileProbe } from './file-probe.ts';

@@ -1,6 +1,6 @@
 import { quoteName } from '../../model/quoting.ts';
 import { FirnError } from '../core/errors.ts';
-import type { Field } from '../core/source.ts';
+import type { Field } from '../ports/source.ts';
 
 // DuckDB expressions for a nested value as BigQuery's TO_JSON_STRING writes it.
 

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { EVENT_FIELDS } from '../../model/kinds/snowplow/fields.ts';
 import { FirnError } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
-import { registryFrame } from '../core/schema-registry.ts';
+import { registryFrame } from '../topics/schema-registry.ts';
 import { isGzip, LINE_ENDS, type LineEnd, lineEndOf, readMessages } from './lines.ts';
 import { endOf, type Segment } from './topic-index.ts';
 

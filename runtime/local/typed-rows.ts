@@ -2,7 +2,7 @@ import { stringify } from 'lossless-json';
 import { quoteName } from '../../model/quoting.ts';
 import { FirnError, messageOf } from '../core/errors.ts';
 import { isRecord, type JsonRow } from '../core/json.ts';
-import type { Field } from '../core/source.ts';
+import type { Field } from '../ports/source.ts';
 import { readJsonRows, shownValue } from './json-rows.ts';
 import { fieldNamed, foldCase } from './merge-fields.ts';
 import * as spelling from './spellings.ts';

@@ -1,6 +1,6 @@
 import { duckdbString } from '../../model/quoting.ts';
-import { Sql } from '../core/sql.ts';
 import type { ViewDialect } from '../ga4/ports.ts';
+import { Sql } from '../ports/sql.ts';
 import { duckdbDialect } from './dialect.ts';
 
 const CASTS = { INTEGER: 'BIGINT', FLOAT: 'DOUBLE', BOOLEAN: 'BOOLEAN' };

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, rmSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { UsageError } from '../../model/errors.ts';
-import type { Bucket } from '../core/bucket.ts';
 import type { Log } from '../core/log.ts';
+import type { Bucket } from '../ports/bucket.ts';
 import { writingTo } from './file-errors.ts';
 import { FolderBucket } from './folder-bucket.ts';
 import { FolderTopics } from './folder-topics.ts';

@@ -1,7 +1,7 @@
 import type { ObjectName } from '../../model/names.ts';
 import { quoteName, snowflakeString } from '../../model/quoting.ts';
-import { type Connection, type Row, Sql } from '../core/sql.ts';
-import type { CreateView } from '../core/views.ts';
+import { type Connection, type Row, Sql } from '../ports/sql.ts';
+import type { CreateView } from '../ports/views.ts';
 
 /** SHOW needs no warehouse. Its `text` is the statement that made the view. */
 async function showView(connection: Connection, [database, schema, name]: ObjectName) {

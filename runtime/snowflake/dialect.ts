@@ -1,6 +1,6 @@
 import { COLUMN_TYPES } from '../../model/layouts.ts';
 import { quoteName, snowflakeString } from '../../model/quoting.ts';
-import { type Dialect, Sql, sql } from '../core/sql.ts';
+import { type Dialect, Sql, sql } from '../ports/sql.ts';
 
 export const snowflakeDialect: Dialect = {
   table: (name) => new Sql(quoteName(...name)),

@@ -1,7 +1,7 @@
 import { copyIntoLanding, type Intake } from '../../model/layouts.ts';
 import { snowflakeString } from '../../model/quoting.ts';
-import { LandingTable } from '../core/landing-table.ts';
-import { type Database, Sql } from '../core/sql.ts';
+import { type Database, Sql } from '../ports/sql.ts';
+import { LandingTable } from '../staged/landing-table.ts';
 
 /** The most that a FILES clause may name. */
 const FILES_PER_COPY = 1000;

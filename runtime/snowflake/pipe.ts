@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { ObjectName } from '../../model/names.ts';
 import { quoteName, snowflakeString } from '../../model/quoting.ts';
-import { type Database, Sql } from '../core/sql.ts';
-import type { Pipe } from '../core/warehouse.ts';
+import { type Database, Sql } from '../ports/sql.ts';
+import type { Pipe } from '../staged/warehouse.ts';
 
 const statusSchema = z.object({
   executionState: z.string(),

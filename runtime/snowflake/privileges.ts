@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { quoteName } from '../../model/quoting.ts';
-import { type Connection, Sql } from '../core/sql.ts';
+import { type Connection, Sql } from '../ports/sql.ts';
 
 const grantRow = z.object({
   privilege: z.string(),

@@ -6,7 +6,7 @@ import type { ObjectName } from '../../model/names.ts';
 import { quoteName } from '../../model/quoting.ts';
 import { systemClock } from '../core/clock.ts';
 import { FirnError } from '../core/errors.ts';
-import { type Database, Sql } from '../core/sql.ts';
+import { type Database, Sql } from '../ports/sql.ts';
 import type { Channel, ChannelStatus, Stream } from '../snowplow/ports.ts';
 import type { StreamingClient } from './streaming-client.ts';
 

@@ -4,7 +4,7 @@ import pRetry from 'p-retry';
 import { z } from 'zod';
 import { MINUTE_MS } from '../../model/time.ts';
 import { type ErrorKind, FirnError, isKind, messageOf } from '../core/errors.ts';
-import type { Patience } from '../core/patience.ts';
+import type { Patience } from '../core/retry-policy.ts';
 import type { SnowflakeLogin } from './database.ts';
 
 /** A scoped token lasts an hour. */

@@ -1,10 +1,10 @@
 import { type Snowplow, snowplowNames, topicOf } from '../../model/kinds/snowplow/settings.ts';
 import { isoTime } from '../../model/time.ts';
+import { demand, Examination } from '../core/checklist.ts';
 import type { Clock } from '../core/clock.ts';
-import { demand, Examination } from '../core/examination.ts';
-import { firstMessages } from '../core/fetching.ts';
 import type { Finding } from '../core/pipeline.ts';
-import type { Topics } from '../core/topics.ts';
+import type { Topics } from '../ports/topics.ts';
+import { firstMessages } from '../topics/fetching.ts';
 import { TableLayout } from './layout.ts';
 import type { SnowplowPorts } from './ports.ts';
 import { schemaReader } from './schemas.ts';

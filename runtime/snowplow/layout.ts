@@ -1,5 +1,5 @@
 import { ATOMIC_COLUMNS, EVENT_FIELDS } from '../../model/kinds/snowplow/fields.ts';
-import type { DescribedColumn } from '../core/sql.ts';
+import type { DescribedColumn } from '../ports/sql.ts';
 
 /** Snowflake describes a VARCHAR that was given no length as at least this long. */
 const UNLIMITED_LENGTH = 16_777_216;

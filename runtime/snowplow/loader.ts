@@ -8,13 +8,13 @@ import { Lease, LeaseTaken } from '../core/lease.ts';
 import type { RunReport } from '../core/pipeline.ts';
 import { failing } from '../core/reports.ts';
 import type { StateStore } from '../core/state-store.ts';
-import type { Lane } from './lane.ts';
-import { type Lanes, lanesOf } from './lanes.ts';
+import type { Lane } from './channel-writer.ts';
+import { type Lanes, lanesOf } from './channel-writers.ts';
 import type { SnowplowPorts } from './ports.ts';
+import { Troubles } from './problem-log.ts';
 import { schemaReader } from './schemas.ts';
 import { openState, rowsOf, type SnowplowState, type Tally } from './state.ts';
 import { EventsTable } from './table.ts';
-import { Troubles } from './troubles.ts';
 
 export const HEARTBEAT_MS = 30 * SECOND_MS;
 const BEATS_PER_REFRESH = 10;

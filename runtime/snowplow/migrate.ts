@@ -5,7 +5,7 @@ import { resolveTable, type Snowplow, snowplowNames } from '../../model/kinds/sn
 import type { ObjectName } from '../../model/names.ts';
 import { FirnError } from '../core/errors.ts';
 import type { Migration, MigrationStep } from '../core/pipeline.ts';
-import { updateViews } from '../core/views.ts';
+import { updateViews } from '../ports/views.ts';
 import { TableLayout } from './layout.ts';
 import type { SnowplowPorts } from './ports.ts';
 import { openState } from './state.ts';

@@ -1,7 +1,7 @@
 import { type Snowplow, topicOf } from '../../model/kinds/snowplow/settings.ts';
 import { notOffered, type Pipeline } from '../core/pipeline.ts';
 import { notCompared, readStatus } from '../core/reports.ts';
-import { topicVolume } from '../core/topic-volume.ts';
+import { topicVolume } from '../topics/volume.ts';
 import { doctor } from './doctor.ts';
 import { Loader } from './loader.ts';
 import { migrate } from './migrate.ts';

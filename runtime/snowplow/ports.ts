@@ -1,13 +1,13 @@
 import type { AtomicType, EnvelopeType } from '../../model/kinds/snowplow/fields.ts';
 import type { ObjectName } from '../../model/names.ts';
-import type { Archive } from '../core/archive.ts';
-import type { Bucket } from '../core/bucket.ts';
+import type { Examination } from '../core/checklist.ts';
 import type { Clock } from '../core/clock.ts';
-import type { Examination } from '../core/examination.ts';
 import type { Log } from '../core/log.ts';
-import type { Database } from '../core/sql.ts';
-import type { Topics } from '../core/topics.ts';
-import type { CreateView } from '../core/views.ts';
+import type { Archive } from '../ports/archive.ts';
+import type { Bucket } from '../ports/bucket.ts';
+import type { Database } from '../ports/sql.ts';
+import type { Topics } from '../ports/topics.ts';
+import type { CreateView } from '../ports/views.ts';
 import type { TableLayout } from './layout.ts';
 
 export interface ChannelStatus {

@@ -2,8 +2,8 @@ import { LOG_LINES } from '../../model/log-lines.ts';
 import { isoDate } from '../../model/time.ts';
 import type { Fault } from '../core/errors.ts';
 import type { BadRow } from './bad-rows.ts';
-import type { Parcel } from './feed.ts';
 import type { SnowplowPorts } from './ports.ts';
+import type { Parcel } from './reader.ts';
 
 type Place = Pick<Parcel, 'label' | 'time'>;
 type Ports = Pick<SnowplowPorts, 'archive' | 'log'>;

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { type Snowplow, snowplowNames } from '../../model/kinds/snowplow/settings.ts';
-import type { Bucket } from '../core/bucket.ts';
 import { FirnError } from '../core/errors.ts';
 import { jsonOf } from '../core/json.ts';
+import type { Bucket } from '../ports/bucket.ts';
 
 const startsSchema = z.object({ format: z.literal(1), offsets: z.record(z.string(), z.number()) });
 

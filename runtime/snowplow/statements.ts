@@ -6,7 +6,7 @@ import {
 import { type Snowplow, snowplowNames } from '../../model/kinds/snowplow/settings.ts';
 import type { ObjectName } from '../../model/names.ts';
 import { quoteName } from '../../model/quoting.ts';
-import type { View } from '../core/views.ts';
+import type { View } from '../ports/views.ts';
 import type { TableLayout } from './layout.ts';
 import type { SnowplowPorts } from './ports.ts';
 

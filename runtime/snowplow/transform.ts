@@ -5,7 +5,7 @@ import {
   isEnvelope,
   LOAD_TSTAMP,
 } from '../../model/kinds/snowplow/fields.ts';
-import { registryFrame } from '../core/schema-registry.ts';
+import { registryFrame } from '../topics/schema-registry.ts';
 import { exactMoney, NEEDS_ESCAPES, TO_JSON, TYPE_NAMES } from './atomic-values.ts';
 import {
   type BadRow,

@@ -1,6 +1,6 @@
 import { FIELD_NAME, FIELD_NAME_RULE } from '../../model/kinds/sync/config.ts';
 import { FirnError } from '../core/errors.ts';
-import type { Field } from '../core/source.ts';
+import type { Field } from '../ports/source.ts';
 
 const MAX_NAME_CHARACTERS = 255;
 /** Snowflake's limits on a NUMBER. */

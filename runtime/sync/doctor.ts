@@ -1,8 +1,8 @@
 import prettyBytes from 'pretty-bytes';
 import { type Sync, sourceName } from '../../model/kinds/sync/settings.ts';
-import { Examination } from '../core/examination.ts';
-import type { Entry } from '../core/ledger.ts';
+import { Examination } from '../core/checklist.ts';
 import type { Finding } from '../core/pipeline.ts';
+import type { Entry } from '../staged/ledger.ts';
 import { type Flattening, independentArrays } from './columns.ts';
 import { usable } from './limits.ts';
 import type { SourceObject, SyncPorts } from './ports.ts';

@@ -1,5 +1,5 @@
 import type { Sync } from '../../model/kinds/sync/settings.ts';
-import type { Exporter, ExportJob, JobState } from '../core/source.ts';
+import type { Exporter, ExportJob, JobState } from '../ports/source.ts';
 import { excessOf } from './limits.ts';
 import type { SyncSource } from './ports.ts';
 import { countQuery, rowsQuery } from './query.ts';

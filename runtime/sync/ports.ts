@@ -1,7 +1,7 @@
-import type { Examination } from '../core/examination.ts';
-import type { StagedPorts } from '../core/ports.ts';
-import type { Field, SourceTable } from '../core/source.ts';
-import type { Database, Row } from '../core/sql.ts';
+import type { Examination } from '../core/checklist.ts';
+import type { Field, SourceTable } from '../ports/source.ts';
+import type { Database, Row } from '../ports/sql.ts';
+import type { StagedPorts } from '../staged/ports.ts';
 import type { Column } from './columns.ts';
 
 export interface SourceObject extends SourceTable {

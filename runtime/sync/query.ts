@@ -1,5 +1,5 @@
 import { type Token, tokensOf } from '../../model/kinds/sync/filter.ts';
-import { CHECKSUM_MODULUS } from '../core/source.ts';
+import { CHECKSUM_MODULUS } from '../ports/source.ts';
 import type { Column, Flattening, Place } from './columns.ts';
 import type { Query, QueryDialect } from './ports.ts';
 

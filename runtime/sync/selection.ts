@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { type Sync, sourceName } from '../../model/kinds/sync/settings.ts';
 import { digestOf } from '../core/digest.ts';
 import { FirnError } from '../core/errors.ts';
-import type { Entry } from '../core/ledger.ts';
-import type { Field } from '../core/source.ts';
+import type { Field } from '../ports/source.ts';
+import type { Entry } from '../staged/ledger.ts';
 import {
   type Column,
   type Flattening,

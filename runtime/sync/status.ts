@@ -2,7 +2,7 @@ import { type Sync, syncNames } from '../../model/kinds/sync/settings.ts';
 import { isoDate } from '../../model/time.ts';
 import type { SliceStatus, Status } from '../core/pipeline.ts';
 import { optionalTime, stagedStatus } from '../core/reports.ts';
-import type { State } from '../core/state.ts';
+import type { State } from '../staged/state.ts';
 import { SLICE } from './rules.ts';
 
 /** After this many intervals with no sign that the sink equals its source, it is stale. */

@@ -1,9 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { stringify } from 'lossless-json';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { Exclusion } from '../../runtime/core/exclusion.ts';
-import { fieldsOf } from '../../runtime/core/source.ts';
 import { CANARY_ROW } from '../../runtime/ga4/canary.ts';
+import { Exclusion } from '../../runtime/ga4/exclusion.ts';
 import { canaryQuery } from '../../runtime/google/canary.ts';
 import {
   checksum,
@@ -15,6 +14,7 @@ import {
   selectRows,
 } from '../../runtime/google/google-sql.ts';
 import { projectionOf } from '../../runtime/google/projection.ts';
+import { fieldsOf } from '../../runtime/ports/source.ts';
 import { EXCLUDED, KEPT_ROW, PERSONAL_ROW } from '../support/personal.ts';
 import { hasSamples, samplePath } from '../support/samples.ts';
 import { startZetaSql } from './support/zetasql.ts';

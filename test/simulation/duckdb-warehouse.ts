@@ -4,12 +4,12 @@ import { ga4Names } from '../../model/kinds/ga4/settings.ts';
 import { LANDING_LAYOUT, SINK_LAYOUT } from '../../model/layouts.ts';
 import { MINUTE_MS } from '../../model/time.ts';
 import { FirnError } from '../../runtime/core/errors.ts';
-import { LandingTable } from '../../runtime/core/landing-table.ts';
-import { sql, values } from '../../runtime/core/sql.ts';
 import { ga4Warehouse } from '../../runtime/ga4/sinks.ts';
 import { createLedger, createLocalTable, duckdbDatabase } from '../../runtime/local/database.ts';
 import { duckdbDialect } from '../../runtime/local/dialect.ts';
 import { withConnection } from '../../runtime/local/duckdb.ts';
+import { sql, values } from '../../runtime/ports/sql.ts';
+import { LandingTable } from '../../runtime/staged/landing-table.ts';
 
 const IDLE_ABORT_MS = 5 * MINUTE_MS;
 

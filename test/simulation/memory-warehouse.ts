@@ -1,5 +1,5 @@
 import { FirnError } from '../../runtime/core/errors.ts';
-import { lastTurn, newNotes } from '../../runtime/core/ledger.ts';
+import { lastTurn, newNotes } from '../../runtime/staged/ledger.ts';
 
 /** The Warehouse and Landing ports as their contracts state them, without SQL. */
 export class MemoryWarehouse {

@@ -14,27 +14,27 @@ const sometimesThrows = (file, before, pipeline) => ({
 /** Each takes one safeguard out of the shipped code. */
 const MUTANTS = {
   'parent check': {
-    file: 'runtime/core/sql-warehouse.ts',
+    file: 'runtime/staged/publish.ts',
     remove: '(heads[entry.slice]?.runId ?? null) === entry.parent',
     put: 'true',
   },
   'count check': {
-    file: 'runtime/core/sql-warehouse.ts',
+    file: 'runtime/staged/publish.ts',
     remove: 'inserted === entry.rows',
     put: 'true',
   },
   'landing dedup': {
-    file: 'runtime/core/landing-table.ts',
+    file: 'runtime/staged/landing-table.ts',
     remove: /QUALIFY ROW_NUMBER.* = 1/,
     put: '',
   },
   'first fence check': {
-    file: 'runtime/core/sql-warehouse.ts',
+    file: 'runtime/staged/publish.ts',
     remove: /sql`"TURN" < CAST\(\$\{turn\} AS BIGINT\)`/,
     put: 'sql`TRUE`',
   },
   'fence check before COMMIT': {
-    file: 'runtime/core/sql-warehouse.ts',
+    file: 'runtime/staged/publish.ts',
     remove: /sql`"TURN" = CAST\(\$\{-turn\} AS BIGINT\)`/,
     put: 'sql`TRUE`',
   },
@@ -45,19 +45,19 @@ const MUTANTS = {
     pipeline: 'history',
   },
   "channel's token as the place to go on": {
-    file: 'runtime/snowplow/partition-feed.ts',
+    file: 'runtime/snowplow/partition-reader.ts',
     remove: 'Math.max(committed?.next ?? 0, stored?.next ?? 0)',
     put: '(stored?.next ?? 0)',
     pipeline: 'snowplow',
   },
   'wait for the commit': {
-    file: 'runtime/snowplow/lane.ts',
+    file: 'runtime/snowplow/channel-writer.ts',
     remove: 'this.#sent[count]?.rows === 0',
     put: 'this.#sent[count]',
     pipeline: 'snowplow',
   },
   'check for rejected rows on opening': {
-    file: 'runtime/snowplow/partition-feed.ts',
+    file: 'runtime/snowplow/partition-reader.ts',
     remove: 'audited && errors > audited.errors',
     put: 'false',
     pipeline: 'snowplow',
@@ -87,20 +87,20 @@ const MUTANTS = {
     pipeline: 'history',
   },
   "tokens of a pipeline's earlier names": {
-    file: 'runtime/snowplow/lane.ts',
+    file: 'runtime/snowplow/channel-writer.ts',
     remove: 'suffix === undefined',
     put: 'true',
     pipeline: 'snowplow',
   },
   'check for a token that has gone back': {
-    file: 'runtime/snowplow/partition-feed.ts',
+    file: 'runtime/snowplow/partition-reader.ts',
     remove: '!stored?.committed ||',
     put: 'true ||',
     pipeline: 'snowplow',
   },
   // These three only throw once in a seed, and the retry would hide that.
   'sound code in the staged load': sometimesThrows(
-    'runtime/core/export-run.ts',
+    'runtime/staged/export-run.ts',
     'const finished =',
     '.',
   ),
@@ -110,7 +110,7 @@ const MUTANTS = {
     'history',
   ),
   'sound code in the loader': sometimesThrows(
-    'runtime/snowplow/lane.ts',
+    'runtime/snowplow/channel-writer.ts',
     'const readAt =',
     'snowplow',
   ),

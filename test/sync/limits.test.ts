@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { fieldsOf } from '../../runtime/core/source.ts';
 import { duckdbFlattening, GOOGLE_SQL_NAMES } from '../../runtime/local/sync-types.ts';
+import { fieldsOf } from '../../runtime/ports/source.ts';
 import { flatten } from '../../runtime/sync/columns.ts';
 import { countQuery } from '../../runtime/sync/query.ts';
 import { duckdb, jsonl } from '../support/folder.ts';

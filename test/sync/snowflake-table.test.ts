@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { fieldsOf } from '../../runtime/core/source.ts';
+import { fieldsOf } from '../../runtime/ports/source.ts';
 import { snowflakeDialect } from '../../runtime/snowflake/dialect.ts';
 import { snowflakeSinks } from '../../runtime/snowflake/sync-types.ts';
 import { SyncTable } from '../../runtime/sync/sink.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { readSchema, versionSchema } from './source.ts';
+import { readSchema, versionSchema } from '../ports/source.ts';
 
 /** What a pipeline's rules remember about a slice from one load to the next. */
 export const marksSchema = z.object({

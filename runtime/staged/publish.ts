@@ -1,9 +1,9 @@
 import pRetry from 'p-retry';
 import type { ObjectName } from '../../model/names.ts';
-import { FirnError } from './errors.ts';
+import { FirnError } from '../core/errors.ts';
+import { type Connection, type Database, type Sql, sql, transaction } from '../ports/sql.ts';
 import { type Entry, headsOf, lastTurn, type Note } from './ledger.ts';
 import { LedgerTable } from './ledger-table.ts';
-import { type Connection, type Database, type Sql, sql, transaction } from './sql.ts';
 import type { Load, Published, Warehouse } from './warehouse.ts';
 
 const FENCE_RETRIES = 4;

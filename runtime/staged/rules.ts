@@ -1,9 +1,9 @@
-import type { Fault } from './errors.ts';
+import type { Fault } from '../core/errors.ts';
+import type { ReloadOptions } from '../core/pipeline.ts';
+import type { View } from '../ports/views.ts';
 import type { Entry, Note } from './ledger.ts';
-import type { ReloadOptions } from './pipeline.ts';
 import type { Run, Step } from './run.ts';
 import type { ReloadRequest, State } from './state.ts';
-import type { View } from './views.ts';
 
 export interface Survey {
   /** What there is to load, the most urgent first. */

@@ -1,4 +1,4 @@
-import type { Fault } from './errors.ts';
+import type { Fault } from '../core/errors.ts';
 import type { Heads } from './ledger.ts';
 import type { Verdict } from './rules.ts';
 import { holdKey, type Run } from './run.ts';

@@ -6,12 +6,12 @@ import {
 } from '../../model/kinds/snowplow/settings.ts';
 import { LOG_LINES } from '../../model/log-lines.ts';
 import { type Fault, faultOf } from '../core/errors.ts';
-import type { Partition, Topics } from '../core/topics.ts';
-import { Lane, type Road } from './lane.ts';
-import { PartitionFeed } from './partition-feed.ts';
+import type { Partition, Topics } from '../ports/topics.ts';
+import { Lane, type Road } from './channel-writer.ts';
+import { PartitionFeed } from './partition-reader.ts';
 import type { Subscription } from './ports.ts';
 import { agreeOnStarts } from './starts.ts';
-import { Inbox, SubscriptionFeed } from './subscription-feed.ts';
+import { Inbox, SubscriptionFeed } from './subscription-reader.ts';
 
 /** A channel takes 1 MB a second, compressed: together more than one core can transform. */
 const SUBSCRIPTION_CHANNELS = 4;

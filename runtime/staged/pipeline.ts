@@ -1,11 +1,11 @@
 import type { StagedLoadNames } from '../../model/names.ts';
-import { digestOf } from './digest.ts';
-import type { ReloadOptions, RunOptions } from './pipeline.ts';
+import { digestOf } from '../core/digest.ts';
+import type { ReloadOptions, RunOptions } from '../core/pipeline.ts';
+import { reloadReport } from '../core/reports.ts';
 import type { StagedPorts } from './ports.ts';
-import { reloadReport } from './reports.ts';
-import { addRequest, cancelRequest, newRequest } from './requests.ts';
+import { addRequest, cancelRequest, newRequest } from './reload-requests.ts';
 import type { Rules } from './rules.ts';
-import { StagedStore } from './staged-store.ts';
+import { StagedStore } from './state-store.ts';
 import { Worker } from './worker.ts';
 
 /** The parts of a pipeline that are the same for every kind on the staged load. */

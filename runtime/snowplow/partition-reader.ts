@@ -1,9 +1,9 @@
 import { DAY_MS } from '../../model/time.ts';
 import type { Fault } from '../core/errors.ts';
-import { fetchFurther, STALL_MS, stalledAt } from '../core/fetching.ts';
-import type { Fetched, Partition, Topics } from '../core/topics.ts';
-import { BATCH_BYTES, batchLength, type Feed, type Parcel } from './feed.ts';
+import type { Fetched, Partition, Topics } from '../ports/topics.ts';
+import { fetchFurther, STALL_MS, stalledAt } from '../topics/fetching.ts';
 import type { ChannelStatus, SnowplowPorts } from './ports.ts';
+import { BATCH_BYTES, batchLength, type Feed, type Parcel } from './reader.ts';
 import type { Position, Tally } from './state.ts';
 import { parseToken, printToken } from './token.ts';
 

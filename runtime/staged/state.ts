@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { HOUR_MS, MINUTE_MS } from '../../model/time.ts';
-import type { Fault } from './errors.ts';
-import { leaseSchema } from './lease.ts';
+import type { Fault } from '../core/errors.ts';
+import { leaseSchema } from '../core/lease.ts';
+import type { StateFormat } from '../core/state-parsing.ts';
 import { entrySchema, noteSchema } from './ledger.ts';
 import { runSchema } from './run.ts';
-import type { StateFormat } from './state-parsing.ts';
 
 const FIRST_BACKOFF_MS = 4 * MINUTE_MS;
 const LONGEST_BACKOFF_MS = 6 * HOUR_MS;

@@ -1,7 +1,7 @@
 import { LOG_LINES } from '../../model/log-lines.ts';
-import { digestOf } from './digest.ts';
-import { faultOf } from './errors.ts';
-import type { Lease } from './lease.ts';
+import { digestOf } from '../core/digest.ts';
+import { faultOf } from '../core/errors.ts';
+import type { Lease } from '../core/lease.ts';
 import type { StagedPorts } from './ports.ts';
 import type { Rules } from './rules.ts';
 import { countLedgerRows, nextFailure, type State } from './state.ts';

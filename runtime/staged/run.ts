@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { digestOf } from './digest.ts';
+import { digestOf } from '../core/digest.ts';
+import { readSchema, versionKey, versionSchema } from '../ports/source.ts';
 import { actionSchema, marksSchema } from './ledger.ts';
-import { readSchema, versionKey, versionSchema } from './source.ts';
 
 const stepSchema = z.object({
   slice: z.string(),

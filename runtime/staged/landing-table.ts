@@ -1,5 +1,5 @@
 import type { ObjectName } from '../../model/names.ts';
-import { type Connection, type Database, joined, type Sql, sql } from './sql.ts';
+import { type Connection, type Database, joined, type Sql, sql } from '../ports/sql.ts';
 import type { Landing } from './warehouse.ts';
 
 /** Loads files, named from the staging prefix on, into the landing table. */

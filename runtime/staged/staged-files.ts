@@ -1,6 +1,6 @@
 import { MINUTE_MS, SECOND_MS } from '../../model/time.ts';
-import type { ListedObject } from './bucket.ts';
-import { FirnError, faultOf, isKind, messageOf } from './errors.ts';
+import { FirnError, faultOf, isKind, messageOf } from '../core/errors.ts';
+import type { ListedObject } from '../ports/bucket.ts';
 import type { StagedPorts } from './ports.ts';
 import type { Load } from './warehouse.ts';
 

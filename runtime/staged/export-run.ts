@@ -1,5 +1,5 @@
 import { SECOND_MS } from '../../model/time.ts';
-import { FirnError, faultOf, isKind } from './errors.ts';
+import { FirnError, faultOf, isKind } from '../core/errors.ts';
 import type { Entry, Note } from './ledger.ts';
 import type { Outcome } from './outcome.ts';
 import type { StagedPorts } from './ports.ts';

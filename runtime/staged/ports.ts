@@ -1,8 +1,8 @@
-import type { Bucket } from './bucket.ts';
-import type { Clock } from './clock.ts';
-import type { Log } from './log.ts';
-import type { Exporter } from './source.ts';
-import type { View } from './views.ts';
+import type { Clock } from '../core/clock.ts';
+import type { Log } from '../core/log.ts';
+import type { Bucket } from '../ports/bucket.ts';
+import type { Exporter } from '../ports/source.ts';
+import type { View } from '../ports/views.ts';
 import type { Landing, Pipe, Warehouse } from './warehouse.ts';
 
 /** Everything outside that a staged load touches. */

@@ -1,9 +1,9 @@
 import { columnList, LEDGER_LAYOUT } from '../../model/layouts.ts';
 import type { ObjectName } from '../../model/names.ts';
 import { isoTime } from '../../model/time.ts';
-import { FirnError } from './errors.ts';
+import { FirnError } from '../core/errors.ts';
+import { type Connection, type Dialect, joined, type Row, Sql, sql, values } from '../ports/sql.ts';
 import { type Entry, entrySchema, type Note, newNotes, noteSchema } from './ledger.ts';
-import { type Connection, type Dialect, joined, type Row, Sql, sql, values } from './sql.ts';
 
 type LedgerRow = Omit<Entry, 'action' | 'detail'> & { action: string; detail: object };
 

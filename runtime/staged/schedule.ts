@@ -1,5 +1,5 @@
 import { DAY_MS, MINUTE_MS } from '../../model/time.ts';
-import { isNotedDone } from './requests.ts';
+import { isNotedDone } from './reload-requests.ts';
 import type { Survey } from './rules.ts';
 import { holdKey, type Step } from './run.ts';
 import { nextFailure, openRequests, type ReloadRequest, type State } from './state.ts';

@@ -1,20 +1,26 @@
 import { LOG_LINES } from '../../model/log-lines.ts';
 import { HOUR_MS } from '../../model/time.ts';
-import { faultOf } from './errors.ts';
-import { Lease, LeaseTaken } from './lease.ts';
+import { faultOf } from '../core/errors.ts';
+import { Lease, LeaseTaken } from '../core/lease.ts';
+import type { LoadReport, RunOptions, RunReport } from '../core/pipeline.ts';
+import {
+  failureReport,
+  loadReport,
+  optionalTime,
+  reloadReport,
+  troublesOf,
+} from '../core/reports.ts';
+import { refreshViews, reportStatus } from './after-load.ts';
+import { StagedLoad } from './load.ts';
 import { isPublished, type Result } from './outcome.ts';
-import type { LoadReport, RunOptions, RunReport } from './pipeline.ts';
 import type { StagedPorts } from './ports.ts';
-import { failureReport, loadReport, optionalTime, reloadReport, troublesOf } from './reports.ts';
-import { doneNotes, followConfig } from './requests.ts';
+import { doneNotes, followConfig } from './reload-requests.ts';
 import type { Rules } from './rules.ts';
 import { type Step, stepKey } from './run.ts';
 import { fullSurveyDue, nextCheckAt, noteCheck, readySteps, type Schedule } from './schedule.ts';
-import { StagedLoad } from './staged-load.ts';
-import type { StagedStore } from './staged-store.ts';
 import type { State } from './state.ts';
 import { nextFailure, openRequests } from './state.ts';
-import { refreshViews, reportStatus } from './upkeep.ts';
+import type { StagedStore } from './state-store.ts';
 
 /** Bounds a run on a table that changes during every export. */
 const MAX_CHECKS = 12;

@@ -1,15 +1,15 @@
 import pLimit from 'p-limit';
 import { LOG_LINES } from '../../model/log-lines.ts';
 import { HOUR_MS, MINUTE_MS } from '../../model/time.ts';
-import { Delivery } from './delivery.ts';
-import { type Fault, faultOf, isKind } from './errors.ts';
+import { type Fault, faultOf, isKind } from '../core/errors.ts';
+import type { Lease } from '../core/lease.ts';
 import { exportRun } from './export-run.ts';
-import type { Lease } from './lease.ts';
 import { type Entry, headsOf, lastTurn, type Note, newNotes } from './ledger.ts';
 import { type Outcome, type Result, settle } from './outcome.ts';
 import type { StagedPorts } from './ports.ts';
 import type { Rules } from './rules.ts';
 import type { Run, Step } from './run.ts';
+import { Delivery } from './staged-files.ts';
 import { countLedgerRows, type State } from './state.ts';
 import type { Load } from './warehouse.ts';
 

@@ -1,8 +1,8 @@
 import type { Volume } from '../../model/cost/usage.ts';
 import { DAY_MS, HOUR_MS } from '../../model/time.ts';
-import type { Clock } from './clock.ts';
+import type { Clock } from '../core/clock.ts';
+import type { Topics } from '../ports/topics.ts';
 import { firstMessages } from './fetching.ts';
-import type { Topics } from './topics.ts';
 
 /** A day's messages, by how many the topics hold, and the age and size of their oldest. */
 export async function topicVolume(

@@ -1,8 +1,8 @@
+import type { ReloadOptions } from '../core/pipeline.ts';
+import type { StateStore } from '../core/state-store.ts';
 import { type Note, notesNamed } from './ledger.ts';
-import type { ReloadOptions } from './pipeline.ts';
 import type { ConfiguredReload } from './rules.ts';
 import { openRequests, type ReloadRequest, type State } from './state.ts';
-import type { StateStore } from './state-store.ts';
 
 // These edits take no lease: a worker meets them when its own next write conflicts.
 

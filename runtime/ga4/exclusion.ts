@@ -1,4 +1,4 @@
-import type { Field } from './source.ts';
+import type { Field } from '../ports/source.ts';
 
 /** Dotted paths of fields to leave out. BigQuery's names are the same in any case. */
 export class Exclusion {

@@ -1,7 +1,7 @@
 import { MINUTE_MS, SECOND_MS } from '../../model/time.ts';
-import type { Clock } from './clock.ts';
-import { FirnError } from './errors.ts';
-import type { Fetched, Message, Partition, Topics } from './topics.ts';
+import type { Clock } from '../core/clock.ts';
+import { FirnError } from '../core/errors.ts';
+import type { Fetched, Message, Partition, Topics } from '../ports/topics.ts';
 
 // A broker answers with nothing when the client is over its quota, or while it reads from tiered
 // storage. So only the end offset shows that a partition has been read.

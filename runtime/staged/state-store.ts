@@ -1,10 +1,10 @@
 import pLimit from 'p-limit';
 import { z } from 'zod';
-import type { Bucket } from './bucket.ts';
-import { digestOf } from './digest.ts';
+import { digestOf } from '../core/digest.ts';
+import { keepsChanging, MAX_CONFLICTS, type StatePorts, StateStore } from '../core/state-store.ts';
+import type { Bucket } from '../ports/bucket.ts';
 import { type Entry, entrySchema, type Heads, headsOf } from './ledger.ts';
 import { STAGED_STATE, type State } from './state.ts';
-import { keepsChanging, MAX_CONFLICTS, type StatePorts, StateStore } from './state-store.ts';
 
 const PARALLEL_CALLS = 16;
 

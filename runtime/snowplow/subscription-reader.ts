@@ -1,7 +1,7 @@
 import { SECOND_MS } from '../../model/time.ts';
 import type { Clock } from '../core/clock.ts';
-import { batchLength, type Feed } from './feed.ts';
 import type { ChannelStatus, Delivery, Subscription } from './ports.ts';
+import { batchLength, type Feed } from './reader.ts';
 
 /** A subscription has no end, so a single run stops once it has been quiet for this long. */
 const QUIET_MS = 5 * SECOND_MS;
