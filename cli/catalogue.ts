@@ -12,11 +12,11 @@ import { histories } from '../model/kinds/history/settings.ts';
 import { snowplows } from '../model/kinds/snowplow/settings.ts';
 import { syncs } from '../model/kinds/sync/settings.ts';
 import type { PipelineKind } from '../model/names.ts';
+import type { GoogleAccess } from '../runtime/adapters/google/access.ts';
+import type { Workspace } from '../runtime/adapters/local/workspace.ts';
 import type { Clock } from '../runtime/core/clock.ts';
 import type { Log } from '../runtime/core/log.ts';
 import type { Pipeline } from '../runtime/core/pipeline.ts';
-import type { GoogleAccess } from '../runtime/google/access.ts';
-import type { Workspace } from '../runtime/local/workspace.ts';
 
 /** A pipeline of the config, whose code and adapters are loaded only when it is opened. */
 export interface Entry {
@@ -57,32 +57,32 @@ export const catalogue = (config: Config): Entry[] => [
     entry('ga4', settings.property, settings, {
       usage: ga4Usage,
       pipeline: async () => (await import('../runtime/ga4/pipeline.ts')).ga4Pipeline,
-      cloud: async () => (await import('../runtime/handlers/ga4-ports.ts')).cloudGa4Ports,
-      local: async () => (await import('../runtime/local/ga4-ports.ts')).localGa4Ports,
+      cloud: async () => (await import('../runtime/wiring/cloud/ga4.ts')).cloudGa4Ports,
+      local: async () => (await import('../runtime/wiring/local/ga4.ts')).localGa4Ports,
     }),
   ),
   ...syncs(config).map((settings) =>
     entry('sync', settings.name, settings, {
       usage: syncUsage,
       pipeline: async () => (await import('../runtime/sync/pipeline.ts')).syncPipeline,
-      cloud: async () => (await import('../runtime/handlers/sync-ports.ts')).cloudSyncPorts,
-      local: async () => (await import('../runtime/local/sync-ports.ts')).localSyncPorts,
+      cloud: async () => (await import('../runtime/wiring/cloud/sync.ts')).cloudSyncPorts,
+      local: async () => (await import('../runtime/wiring/local/sync.ts')).localSyncPorts,
     }),
   ),
   ...histories(config).map((settings) =>
     entry('history', settings.name, settings, {
       usage: historyUsage,
       pipeline: async () => (await import('../runtime/history/pipeline.ts')).historyPipeline,
-      cloud: async () => (await import('../runtime/handlers/history-ports.ts')).cloudHistoryPorts,
-      local: async () => (await import('../runtime/local/history-ports.ts')).localHistoryPorts,
+      cloud: async () => (await import('../runtime/wiring/cloud/history.ts')).cloudHistoryPorts,
+      local: async () => (await import('../runtime/wiring/local/history.ts')).localHistoryPorts,
     }),
   ),
   ...snowplows(config).map((settings) =>
     entry('snowplow', settings.name, settings, {
       usage: snowplowUsage,
       pipeline: async () => (await import('../runtime/snowplow/pipeline.ts')).snowplowPipeline,
-      cloud: async () => (await import('../runtime/handlers/snowplow-ports.ts')).cloudSnowplowPorts,
-      local: async () => (await import('../runtime/local/snowplow-ports.ts')).localSnowplowPorts,
+      cloud: async () => (await import('../runtime/wiring/cloud/snowplow.ts')).cloudSnowplowPorts,
+      local: async () => (await import('../runtime/wiring/local/snowplow.ts')).localSnowplowPorts,
     }),
   ),
 ];

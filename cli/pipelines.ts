@@ -51,13 +51,13 @@ export function select(config: Config, name: string | undefined, retiredToo = fa
 }
 
 async function openInCloud(config: Config, entry: Entry, asSelf = false): Promise<Pipeline> {
-  const { googleAccess } = await import('../runtime/google/access.ts');
+  const { googleAccess } = await import('../runtime/adapters/google/access.ts');
   const runtime = asSelf ? undefined : googleNames(config).account(entry.kind).email;
   return entry.inCloud(await googleAccess(config.google.project, runtime), terminalLog(entry.name));
 }
 
 async function openWorkspace(config: Config, directory: string, readOnly = false) {
-  const { Workspace } = await import('../runtime/local/workspace.ts');
+  const { Workspace } = await import('../runtime/adapters/local/workspace.ts');
   const workspace = new Workspace(directory);
   if (!readOnly) {
     refuseSharedLocalTables(config);

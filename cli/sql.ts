@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { stringify } from 'lossless-json';
 import { UsageError } from '../model/errors.ts';
-import { queryWarehouse } from '../runtime/local/query.ts';
-import { Workspace } from '../runtime/local/workspace.ts';
+import { queryWarehouse } from '../runtime/adapters/local/duckdb/query.ts';
+import { Workspace } from '../runtime/adapters/local/workspace.ts';
 import type { ExitStatus, GlobalOptions } from './options.ts';
 import { count, printable, table } from './output.ts';
 

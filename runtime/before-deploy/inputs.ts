@@ -5,12 +5,12 @@ import { ga4Properties } from '../../model/kinds/ga4/settings.ts';
 import { type History, histories } from '../../model/kinds/history/settings.ts';
 import { snowplows } from '../../model/kinds/snowplow/settings.ts';
 import { type DatasetName, syncs } from '../../model/kinds/sync/settings.ts';
+import type { GoogleAccess } from '../adapters/google/access.ts';
+import { unlessStatus } from '../adapters/google/calls.ts';
+import { missingPermissions } from '../adapters/google/permissions.ts';
+import { callRest } from '../adapters/google/rest.ts';
 import { demand, type Examination } from '../core/checklist.ts';
 import { FirnError } from '../core/errors.ts';
-import type { GoogleAccess } from '../google/access.ts';
-import { unlessStatus } from '../google/calls.ts';
-import { missingPermissions } from '../google/permissions.ts';
-import { callRest } from '../google/rest.ts';
 import { checkIfAllowed, withRemedy } from './checks.ts';
 
 interface Source extends DatasetName {

@@ -7,11 +7,11 @@ import {
   transferAgentCommands,
 } from '../../model/kinds/history/settings.ts';
 import { needsStaging } from '../../model/names.ts';
+import type { GoogleAccess } from '../adapters/google/access.ts';
+import { missingOnBucket, missingPermissions } from '../adapters/google/permissions.ts';
+import { callRest } from '../adapters/google/rest.ts';
 import { demand, type Examination } from '../core/checklist.ts';
 import { FirnError } from '../core/errors.ts';
-import type { GoogleAccess } from '../google/access.ts';
-import { missingOnBucket, missingPermissions } from '../google/permissions.ts';
-import { callRest } from '../google/rest.ts';
 import { checkIfAllowed, withRemedy } from './checks.ts';
 
 const service = 'cloudresourcemanager';

@@ -10,10 +10,10 @@ import { ga4Properties, ga4ViewNames } from '../../model/kinds/ga4/settings.ts';
 import { syncNames, syncs } from '../../model/kinds/sync/settings.ts';
 import { needsStaging, snowflakeKinds, snowflakeNames, snowflakeOf } from '../../model/names.ts';
 import { quoteName, snowflakeString } from '../../model/quoting.ts';
+import { Privileges } from '../adapters/snowflake/privileges.ts';
 import { demand, type Examination } from '../core/checklist.ts';
 import { FirnError } from '../core/errors.ts';
 import { type Connection, type Row, Sql } from '../ports/sql.ts';
-import { Privileges } from '../snowflake/privileges.ts';
 
 // SHOW and these functions need no warehouse.
 

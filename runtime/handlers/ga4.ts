@@ -1,7 +1,7 @@
 import type { Ga4Property } from '../../model/kinds/ga4/settings.ts';
 import { ga4Pipeline } from '../ga4/pipeline.ts';
-import { cloudGa4Ports } from './ga4-ports.ts';
-import { wakeUpHandler } from './wake-up.ts';
+import { cloudGa4Ports } from '../wiring/cloud/ga4.ts';
+import { wakeUpHandler } from '../wiring/cloud/shared/wake-up.ts';
 
 export const wake = wakeUpHandler<Ga4Property>('ga4', (settings, access, log) =>
   ga4Pipeline(settings, cloudGa4Ports(settings, access, log)),

@@ -1,7 +1,7 @@
 import type { History } from '../../model/kinds/history/settings.ts';
 import { historyPipeline } from '../history/pipeline.ts';
-import { cloudHistoryPorts } from './history-ports.ts';
-import { wakeUpHandler } from './wake-up.ts';
+import { cloudHistoryPorts } from '../wiring/cloud/history.ts';
+import { wakeUpHandler } from '../wiring/cloud/shared/wake-up.ts';
 
 export const wake = wakeUpHandler<History>('history', (settings, access, log) =>
   historyPipeline(settings, cloudHistoryPorts(settings, access, log)),

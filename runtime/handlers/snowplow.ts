@@ -3,9 +3,9 @@ import type { Snowplow } from '../../model/kinds/snowplow/settings.ts';
 import { LOG_LINES } from '../../model/log-lines.ts';
 import { faultOf } from '../core/errors.ts';
 import { LoaderService } from '../snowplow/service.ts';
-import { cloudLog } from './cloud-log.ts';
-import { readDeployed, setting } from './deployed.ts';
-import { cloudSnowplowPorts } from './snowplow-ports.ts';
+import { readDeployed, setting } from '../wiring/cloud/shared/deployed.ts';
+import { cloudLog } from '../wiring/cloud/shared/log.ts';
+import { cloudSnowplowPorts } from '../wiring/cloud/snowplow.ts';
 
 const pipeline = setting('FIRN_PIPELINE');
 const log = cloudLog('snowplow', pipeline);

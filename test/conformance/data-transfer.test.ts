@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { googleAccess } from '../../runtime/google/access.ts';
-import { DataTransfer } from '../../runtime/google/data-transfer.ts';
+import { googleAccess } from '../../runtime/adapters/google/access.ts';
+import { DataTransfer } from '../../runtime/adapters/google/data-transfer.ts';
 import { Front } from './support/front.ts';
 
 const at = (hour) => Date.UTC(2026, 0, 1, hour);

@@ -1,9 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { stringify } from 'lossless-json';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { CANARY_ROW } from '../../runtime/ga4/canary.ts';
-import { Exclusion } from '../../runtime/ga4/exclusion.ts';
-import { canaryQuery } from '../../runtime/google/canary.ts';
+import { canaryQuery } from '../../runtime/adapters/google/canary.ts';
 import {
   checksum,
   countUntil,
@@ -12,8 +10,10 @@ import {
   highestOffsets,
   offsetChecksum,
   selectRows,
-} from '../../runtime/google/google-sql.ts';
-import { projectionOf } from '../../runtime/google/projection.ts';
+} from '../../runtime/adapters/google/google-sql.ts';
+import { projectionOf } from '../../runtime/adapters/google/projection.ts';
+import { CANARY_ROW } from '../../runtime/ga4/canary.ts';
+import { Exclusion } from '../../runtime/ga4/exclusion.ts';
 import { fieldsOf } from '../../runtime/ports/source.ts';
 import { EXCLUDED, KEPT_ROW, PERSONAL_ROW } from '../support/personal.ts';
 import { hasSamples, samplePath } from '../support/samples.ts';

@@ -30,7 +30,7 @@ test.each(['ga4', 'sync', 'history'])(
     const wakeWithoutRequest =
       "import('./index.js').then(({ wake }) => wake()).catch(({ stack }) => console.log(stack))";
     const { stdout } = await run(tool('node'), ['-e', wakeWithoutRequest], { cwd, env });
-    expect(stdout).toContain(placeOf('runtime/handlers/wake-up.ts', 'request.body'));
+    expect(stdout).toContain(placeOf('runtime/wiring/cloud/shared/wake-up.ts', 'request.body'));
   },
 );
 
@@ -40,5 +40,5 @@ test("a stack in Snowplow's worker names the TypeScript file and line", async ()
   const flags = resources[0].template.containers[0].command.slice(1, -1);
   const startWithoutSettings = "import('./worker.mjs').catch(({ stack }) => console.log(stack))";
   const { stdout } = await run(tool('node'), [...flags, '-e', startWithoutSettings], { cwd });
-  expect(stdout).toContain(placeOf('runtime/handlers/deployed.ts', 'is not set'));
+  expect(stdout).toContain(placeOf('runtime/wiring/cloud/shared/deployed.ts', 'is not set'));
 });

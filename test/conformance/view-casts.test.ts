@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { snowflakeViews } from '../../runtime/adapters/snowflake/views.ts';
 import { typedQuery } from '../../runtime/ga4/views.ts';
-import { snowflakeViews } from '../../runtime/snowflake/views.ts';
 import { snowSql } from './support/snowflake.ts';
 
 const TYPES = { n: 'INTEGER', price: 'FLOAT', active: 'BOOLEAN', event_timestamp: 'INTEGER' };

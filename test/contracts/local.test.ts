@@ -1,10 +1,10 @@
 import { onTestFinished } from 'vitest';
 import { ga4Names } from '../../model/kinds/ga4/settings.ts';
+import { queryWarehouse } from '../../runtime/adapters/local/duckdb/query.ts';
+import { FolderBucket } from '../../runtime/adapters/local/folder-bucket.ts';
+import { Workspace } from '../../runtime/adapters/local/workspace.ts';
 import { systemClock } from '../../runtime/core/clock.ts';
-import { FolderBucket } from '../../runtime/local/folder-bucket.ts';
-import { localGa4Ports } from '../../runtime/local/ga4-ports.ts';
-import { queryWarehouse } from '../../runtime/local/query.ts';
-import { Workspace } from '../../runtime/local/workspace.ts';
+import { localGa4Ports } from '../../runtime/wiring/local/ga4.ts';
 import { DuckdbWarehouse } from '../simulation/duckdb-warehouse.ts';
 import { MemoryBucket } from '../simulation/memory-bucket.ts';
 import { MemoryWarehouse } from '../simulation/memory-warehouse.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { committedMessages } from '../../runtime/kafka/committed.ts';
+import { committedMessages } from '../../runtime/adapters/kafka/committed.ts';
 
 const batch = (offset, attributes, producerId = 1n) => ({
   ...{

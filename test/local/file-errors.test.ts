@@ -1,8 +1,8 @@
 import { mkdirSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { cannotOpen, explainFullDisk } from '../../runtime/local/file-errors.ts';
-import { WarehouseFile } from '../../runtime/local/warehouse-file.ts';
-import { Workspace } from '../../runtime/local/workspace.ts';
+import { WarehouseFile } from '../../runtime/adapters/local/duckdb/warehouse-file.ts';
+import { cannotOpen, explainFullDisk } from '../../runtime/adapters/local/file-errors.ts';
+import { Workspace } from '../../runtime/adapters/local/workspace.ts';
 import { Project } from '../support/folder.ts';
 
 const open = (file) => new WarehouseFile(file).connect(async () => {}).catch((error) => error);

@@ -8,7 +8,7 @@ import {
   integerOf,
   timeOf,
   timestampOf,
-} from '../../runtime/local/spellings.ts';
+} from '../../runtime/adapters/local/files/spellings.ts';
 
 test.each([
   [integerOf, '1.5e3', '1500'],

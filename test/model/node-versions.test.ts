@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { satisfies } from 'semver';
 import { expect, test } from 'vitest';
-import { refuseBrokenNode } from '../../runtime/google/access.ts';
+import { refuseBrokenNode } from '../../runtime/adapters/google/access.ts';
 
 const { engines } = JSON.parse(readFileSync('package.json', 'utf8'));
 

@@ -3,11 +3,15 @@ import { sinkName } from '../../model/kinds/ga4/export-types.ts';
 import { ga4Names } from '../../model/kinds/ga4/settings.ts';
 import { LANDING_LAYOUT, SINK_LAYOUT } from '../../model/layouts.ts';
 import { MINUTE_MS } from '../../model/time.ts';
+import {
+  createLedger,
+  createLocalTable,
+  duckdbDatabase,
+} from '../../runtime/adapters/local/duckdb/database.ts';
+import { duckdbDialect } from '../../runtime/adapters/local/duckdb/dialect.ts';
+import { withConnection } from '../../runtime/adapters/local/duckdb/instance.ts';
 import { FirnError } from '../../runtime/core/errors.ts';
 import { ga4Warehouse } from '../../runtime/ga4/sinks.ts';
-import { createLedger, createLocalTable, duckdbDatabase } from '../../runtime/local/database.ts';
-import { duckdbDialect } from '../../runtime/local/dialect.ts';
-import { withConnection } from '../../runtime/local/duckdb.ts';
 import { sql, values } from '../../runtime/ports/sql.ts';
 import { LandingTable } from '../../runtime/staged/landing-table.ts';
 

@@ -1,8 +1,8 @@
 import { ga4Names } from '../../model/kinds/ga4/settings.ts';
 import { FUNCTION_TIMEOUT_MS, SECOND_MS, WORK_BUDGET_MS } from '../../model/time.ts';
+import { duckdbViews } from '../../runtime/adapters/local/duckdb/views.ts';
 import { EXTRACT_QUOTA } from '../../runtime/ga4/extract-quota.ts';
 import { ga4Pipeline } from '../../runtime/ga4/pipeline.ts';
-import { duckdbViews } from '../../runtime/local/views.ts';
 import { headsOf } from '../../runtime/staged/ledger.ts';
 import { Dataset } from './dataset.ts';
 import { Gate } from './gate.ts';

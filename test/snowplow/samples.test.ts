@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { ATOMIC_COLUMNS, EVENT_FIELDS } from '../../model/kinds/snowplow/fields.ts';
-import { snowflakeEvents } from '../../runtime/snowflake/events.ts';
+import { snowflakeEvents } from '../../runtime/adapters/snowflake/events.ts';
 import { hasSamples, samplePath } from '../support/samples.ts';
 import { LOAD_TIME, transformed } from '../support/snowplow.ts';
 

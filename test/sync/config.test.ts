@@ -4,7 +4,7 @@ import path from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { checkConfig } from '../../model/config/check.ts';
 import { isVolatile } from '../../model/kinds/sync/filter.ts';
-import { googleAccess } from '../../runtime/google/access.ts';
+import { googleAccess } from '../../runtime/adapters/google/access.ts';
 import { BASE } from '../support/config.ts';
 import { temporaryFolder } from '../support/folder.ts';
 import { syncConfig, syncWith } from '../support/sync.ts';

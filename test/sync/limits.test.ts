@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { duckdbFlattening, GOOGLE_SQL_NAMES } from '../../runtime/local/sync-types.ts';
+import { duckdbFlattening, GOOGLE_SQL_NAMES } from '../../runtime/adapters/local/sync/dialects.ts';
 import { fieldsOf } from '../../runtime/ports/source.ts';
 import { flatten } from '../../runtime/sync/columns.ts';
 import { countQuery } from '../../runtime/sync/query.ts';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
+import { snowflakeDialect } from '../../runtime/adapters/snowflake/dialect.ts';
+import { snowflakeSinks } from '../../runtime/adapters/snowflake/sync-types.ts';
 import { fieldsOf } from '../../runtime/ports/source.ts';
-import { snowflakeDialect } from '../../runtime/snowflake/dialect.ts';
-import { snowflakeSinks } from '../../runtime/snowflake/sync-types.ts';
 import { SyncTable } from '../../runtime/sync/sink.ts';
 import { syncWith } from '../support/sync.ts';
 

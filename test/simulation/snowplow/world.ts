@@ -1,7 +1,7 @@
 import { snowplowNames } from '../../../model/kinds/snowplow/settings.ts';
 import { MINUTE_MS, SECOND_MS } from '../../../model/time.ts';
-import { snowflakeDialect } from '../../../runtime/snowflake/dialect.ts';
-import { snowflakeEvents } from '../../../runtime/snowflake/events.ts';
+import { snowflakeDialect } from '../../../runtime/adapters/snowflake/dialect.ts';
+import { snowflakeEvents } from '../../../runtime/adapters/snowflake/events.ts';
 import { snowplowPipeline } from '../../../runtime/snowplow/pipeline.ts';
 import { LoaderService } from '../../../runtime/snowplow/service.ts';
 import { Gate } from '../gate.ts';

@@ -1,0 +1,54 @@
+import { type AuthClient, GoogleAuth, Impersonated, JWT, OAuth2Client } from 'google-auth-library';
+import { breaksGoogleAuth, NODE_REMEDY } from '../../../model/node-versions.ts';
+import { FirnError } from '../../core/errors.ts';
+import { PATIENCE, type Patience } from '../../core/retry-policy.ts';
+import { callGoogle } from './calls.ts';
+
+const SCOPES = ['https://www.googleapis.com/auth/cloud-platform'];
+
+/** Who Firn is to Google's APIs, and where they are. */
+export interface GoogleAccess {
+  readonly project: string;
+  readonly client: AuthClient;
+  /** The service account that `client` impersonates, if it is not that account itself. */
+  readonly impersonating: string | undefined;
+  readonly endpoint: (service: string) => string;
+  readonly patience: Patience;
+}
+
+async function ownClient(token: string | undefined): Promise<AuthClient> {
+  if (!token) return new GoogleAuth({ scopes: SCOPES }).getClient();
+  const client = new OAuth2Client();
+  client.setCredentials({ access_token: token });
+  return client;
+}
+
+export function refuseBrokenNode(version: string): void {
+  if (!breaksGoogleAuth(version)) return;
+  const message = `Node ${version} breaks Google's auth library, which then reports "Premature close"`;
+  throw new FirnError('refused', message, NODE_REMEDY);
+}
+
+export async function googleAccess(
+  project: string,
+  actAs?: string,
+  env = process.env,
+  patience = PATIENCE,
+): Promise<GoogleAccess> {
+  refuseBrokenNode(process.versions.node);
+  const template = env.FIRN_GOOGLE_ENDPOINT ?? 'https://{service}.googleapis.com';
+  const endpoint = (service: string) => template.replace('{service}', service);
+  const own = await callGoogle('finding Google credentials', patience, () =>
+    ownClient(env.GOOGLE_OAUTH_ACCESS_TOKEN),
+  );
+  const impersonating = own instanceof JWT && own.email === actAs ? undefined : actAs;
+  const client = impersonating
+    ? new Impersonated({
+        sourceClient: own,
+        targetPrincipal: impersonating,
+        targetScopes: SCOPES,
+        endpoint: endpoint('iamcredentials'),
+      })
+    : own;
+  return { project, client, impersonating, endpoint, patience };
+}

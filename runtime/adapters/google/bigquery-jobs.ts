@@ -1,0 +1,145 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout } from 'node:timers/promises';
+import { BigQuery, type BigQueryOptions, type JobMetadata } from '@google-cloud/bigquery';
+import { SECOND_MS } from '../../../model/time.ts';
+import { FirnError } from '../../core/errors.ts';
+import type { Patience } from '../../core/retry-policy.ts';
+import type { Row } from '../../ports/sql.ts';
+import type { GoogleAccess } from './access.ts';
+import { callGoogle, jobError, statusOf } from './calls.ts';
+import type { TableReference } from './google-sql.ts';
+
+export type JobConfiguration = NonNullable<JobMetadata['configuration']>;
+
+export const bigQueryClient = ({ project, client, endpoint }: GoogleAccess): BigQuery =>
+  new BigQuery({
+    projectId: project,
+    // Storage needs this major version of the auth library; BigQuery accepts it but names the next.
+    authClient: client as unknown as BigQueryOptions['authClient'],
+    apiEndpoint: endpoint('bigquery'),
+    autoRetry: false,
+  });
+
+/** The SDK reports a job that was created and failed at once as a failure to create it. */
+const hasJob = (error: unknown): boolean =>
+  statusOf(error) === 409 ||
+  (error instanceof Error && 'response' in error && 'jobReference' in Object(error.response));
+
+export const bytesBilledBy = (job: JobMetadata): number =>
+  Number(job.statistics?.query?.totalBytesBilled ?? 0);
+
+/** Undefined for a job that is no EXPORT DATA. Google's JSON may leave out a count of zero. */
+export function rowsExportedBy(job: JobMetadata): number | undefined {
+  const counted = job.statistics?.query?.exportDataStatistics;
+  return counted && Number(counted.rowCount ?? 0);
+}
+
+export const partsIn = (stagingUri: string, folder: string): string =>
+  `${stagingUri}${folder}/part-*.parquet`;
+
+export const extractJob = (sourceTable: TableReference, uri: string): JobConfiguration => ({
+  extract: {
+    sourceTable,
+    destinationUris: [uri],
+    destinationFormat: 'PARQUET',
+    compression: 'SNAPPY',
+  },
+});
+
+export interface JobSettings {
+  readonly location: string;
+  /** On every job, so that the bill can be split. */
+  readonly labels: Readonly<Record<string, string>>;
+  readonly maxBytesBilled?: number | undefined;
+}
+
+/** Runs jobs in one location, at most once for an id. */
+export class BigQueryJobs {
+  readonly #client: BigQuery;
+  readonly #patience: Patience;
+  readonly #settings: JobSettings;
+
+  constructor(access: GoogleAccess, settings: JobSettings) {
+    this.#client = bigQueryClient(access);
+    this.#patience = access.patience;
+    this.#settings = settings;
+  }
+
+  /** Every query has the cap on its cost. */
+  queryJob(query: string, options: JobConfiguration['query'] = {}): JobConfiguration {
+    const maximumBytesBilled = this.#settings.maxBytesBilled?.toString();
+    return { query: { query, useLegacySql: false, maximumBytesBilled, ...options } };
+  }
+
+  async dryRun(configuration: JobConfiguration): Promise<NonNullable<JobMetadata['statistics']>> {
+    const { location } = this.#settings;
+    const [, job] = await callGoogle('dry-running the query', this.#patience, () =>
+      this.#client.createJob({ location, configuration: { ...configuration, dryRun: true } }),
+    );
+    return job.statistics ?? {};
+  }
+
+  /** Does nothing if a job has the id already. */
+  async start(jobId: string, configuration: JobConfiguration): Promise<void> {
+    await callGoogle(`starting BigQuery job ${jobId}`, this.#patience, () =>
+      this.#client
+        .createJob({
+          jobId,
+          location: this.#settings.location,
+          configuration: { ...configuration, labels: this.#settings.labels },
+        })
+        .catch((error: unknown) => {
+          if (!hasJob(error)) throw error;
+        }),
+    );
+  }
+
+  /** The job if it has succeeded, and undefined while it runs. */
+  async finished(jobId: string): Promise<JobMetadata | undefined> {
+    const job = await this.#metadata(jobId);
+    if (job.status?.errorResult) throw jobError(jobId, job.status.errorResult);
+    return job.status?.state === 'DONE' ? job : undefined;
+  }
+
+  /** Whether the job has succeeded or failed. */
+  async hasEnded(jobId: string): Promise<boolean> {
+    return (await this.#metadata(jobId)).status?.state === 'DONE';
+  }
+
+  /** For short queries with few rows. */
+  async query(query: string): Promise<{ rows: Row[]; bytesBilled: number }> {
+    const { jobId, job } = await this.run(this.queryJob(query));
+    return { rows: await this.rowsOf(jobId), bytesBilled: bytesBilledBy(job) };
+  }
+
+  /** Of a query that has succeeded. */
+  async rowsOf(jobId: string): Promise<Row[]> {
+    const [rows] = await this.#onJob(jobId, (it) => it.getQueryResults());
+    return rows;
+  }
+
+  /** For a job that no restart needs to find. */
+  async run(configuration: JobConfiguration): Promise<{ jobId: string; job: JobMetadata }> {
+    const jobId = `firn_${randomUUID()}`;
+    const deadline = Date.now() + this.#patience.statementMs;
+    await this.start(jobId, configuration);
+    while (Date.now() < deadline) {
+      const job = await this.finished(jobId);
+      if (job) return { jobId, job };
+      await setTimeout(SECOND_MS);
+    }
+    const remedy = 'Firn tries again; look in the BigQuery console for what the job waits on';
+    throw new FirnError('unavailable', `BigQuery job ${jobId} has not finished`, remedy);
+  }
+
+  async #metadata(jobId: string): Promise<JobMetadata> {
+    const [job]: [JobMetadata, unknown] = await this.#onJob(jobId, (it) => it.getMetadata());
+    return job;
+  }
+
+  #onJob<T>(jobId: string, request: (job: ReturnType<BigQuery['job']>) => Promise<T>): Promise<T> {
+    return callGoogle(`reading BigQuery job ${jobId}`, this.#patience, () =>
+      request(this.#client.job(jobId, { location: this.#settings.location })),
+    );
+  }
+}

@@ -1,0 +1,190 @@
+import type { TableMetadata } from '@google-cloud/bigquery';
+import type { Clock } from '../../core/clock.ts';
+import { FirnError, isKind } from '../../core/errors.ts';
+import { type Field, fieldsOf } from '../../ports/source.ts';
+import type { Row } from '../../ports/sql.ts';
+import type { Counted, Progress, Query, Size, SourceObject, SyncSource } from '../../sync/ports.ts';
+import { FILTER_REMEDY } from '../../sync/query.ts';
+import type { GoogleAccess } from './access.ts';
+import {
+  BigQueryJobs,
+  bytesBilledBy,
+  extractJob,
+  type JobConfiguration,
+  type JobSettings,
+  partsIn,
+} from './bigquery-jobs.ts';
+import { BigQueryTables, sourceTableOf } from './bigquery-tables.ts';
+import { unlessStatus } from './calls.ts';
+import { googleSqlFlattening } from './flattening.ts';
+import { tableName } from './google-sql.ts';
+
+const DRIVE = /^https:\/\/(?:drive|docs)\.google\.com\//;
+
+function kindOf({
+  type,
+  view,
+  externalDataConfiguration: external,
+}: TableMetadata): SourceObject['kind'] {
+  // Legacy SQL is the API's default for a view.
+  if (type === 'VIEW') return view?.useLegacySql === false ? 'view' : 'legacy view';
+  if (type === 'MATERIALIZED_VIEW') return 'view';
+  if (type !== 'EXTERNAL') return 'table';
+  const onDrive =
+    external?.sourceFormat === 'GOOGLE_SHEETS' ||
+    external?.sourceUris?.some((uri) => DRIVE.test(uri));
+  return onDrive ? 'Drive table' : 'external table';
+}
+
+function likelyReason({ kind, message }: FirnError, legacy: boolean): string | undefined {
+  if (/\bDrive\b/.test(message)) {
+    return 'the view reads a table in Google Drive; move that data into BigQuery';
+  }
+  if (/not found in location/i.test(message)) return "set `location` to the source's, and deploy";
+  if (legacy && (kind === 'refused' || /legacy/i.test(message))) {
+    return 'the project may have lost Legacy SQL, which Google restricts since June 2026; rewrite the view in GoogleSQL';
+  }
+  if (/gs:\/\/|storage\.objects\.(get|list)/.test(message) && kind === 'denied') {
+    return "if the source is an external table, have its bucket's owner grant the runtime Storage Object Viewer; else deploy again";
+  }
+  if (kind === 'denied') {
+    return "list under `alsoReads` each other dataset that the view or the filter reads, and deploy; with existingGrant, send the datasets' owners what `firn grants` prints";
+  }
+  return kind === 'refused'
+    ? `${FILTER_REMEDY}. It is GoogleSQL, and \`firn doctor\` dry-runs it`
+    : undefined;
+}
+
+const explained =
+  (legacy: boolean) =>
+  (error: unknown): never => {
+    if (!isKind(error, 'denied', 'refused', 'not-found')) throw error;
+    throw new FirnError(error.kind, error.message, likelyReason(error, legacy) ?? error.remedy);
+  };
+
+export interface BigQueryObjectOptions extends JobSettings {
+  readonly project: string;
+  readonly dataset: string;
+  readonly table: string;
+  /** In the project that runs the jobs. */
+  readonly stagingDataset: string;
+  /** As `gs://bucket/prefix/`. */
+  readonly stagingUri: string;
+  readonly clock: Clock;
+}
+
+/** A table or view of any kind, as a sync's source. */
+export class BigQueryObject implements SyncSource {
+  readonly dialect = googleSqlFlattening;
+  readonly dataset: BigQueryTables;
+  readonly staging: BigQueryTables;
+  readonly #options: BigQueryObjectOptions;
+  readonly #jobs: BigQueryJobs;
+  readonly #started = new Set<string>();
+
+  constructor(access: GoogleAccess, options: BigQueryObjectOptions) {
+    this.#options = options;
+    this.dataset = new BigQueryTables(access, options.project, options.dataset);
+    this.staging = new BigQueryTables(access, access.project, options.stagingDataset);
+    this.#jobs = new BigQueryJobs(access, options);
+  }
+
+  #from(copy?: string): string {
+    return tableName(
+      copy ? this.staging.reference(copy) : this.dataset.reference(this.#options.table),
+    );
+  }
+
+  async describe(): Promise<SourceObject | undefined> {
+    const { table, clock } = this.#options;
+    const found = await this.dataset.metadata(table).catch(unlessStatus(404));
+    return found && { ...sourceTableOf(table, found, clock.now()), kind: kindOf(found) };
+  }
+
+  async fields(copy?: string): Promise<Field[]> {
+    const table = await (copy
+      ? this.staging.metadata(copy)
+      : this.dataset.metadata(this.#options.table));
+    if (table.type !== 'VIEW' || kindOf(table) === 'legacy view')
+      return fieldsOf(table.schema?.fields);
+    // A view's stored schema is that of the day it was made.
+    const { query } = await this.#jobs
+      .dryRun(this.#jobs.queryJob(`SELECT * FROM ${this.#from()}`))
+      .catch(explained(false));
+    return fieldsOf((query?.schema ?? table.schema)?.fields);
+  }
+
+  async #progress(jobId: string, configuration: JobConfiguration): Promise<Progress> {
+    if (!this.#started.has(jobId)) await this.#jobs.start(jobId, configuration);
+    this.#started.add(jobId);
+    const job = await this.#jobs.finished(jobId);
+    return job && { bytesBilled: bytesBilledBy(job) };
+  }
+
+  /** The one Legacy SQL query. The config's rules keep brackets out of these names. */
+  #legacyJob(into: string): JobConfiguration {
+    const { project, dataset, table } = this.#options;
+    return this.#jobs.queryJob(`SELECT * FROM [${project}:${dataset}.${table}]`, {
+      ...{ useLegacySql: true, allowLargeResults: true, flattenResults: false },
+      destinationTable: this.staging.reference(into),
+    });
+  }
+
+  materialise(jobId: string, into: string): Promise<Progress> {
+    return this.#progress(jobId, this.#legacyJob(into)).catch(explained(true));
+  }
+
+  async count(jobId: string, query: Query, copy?: string): Promise<Counted> {
+    const job = this.#jobs.queryJob(query(this.#from(copy)));
+    const progress = await this.#progress(jobId, job).catch(explained(false));
+    if (!progress) return undefined;
+    const [row] = await this.#jobs.rowsOf(jobId);
+    const rows = Number(row?.counted);
+    if (!Number.isNaN(rows)) return { rows, bytesBilled: progress.bytesBilled };
+    throw new FirnError('transient', `BigQuery job ${jobId} gave no count`, 'Firn tries again');
+  }
+
+  select(jobId: string, query: Query, into: string, copy?: string): Promise<Progress> {
+    const job = this.#jobs.queryJob(query(this.#from(copy)), {
+      destinationTable: this.staging.reference(into),
+    });
+    return this.#progress(jobId, job).catch(explained(false));
+  }
+
+  extract(jobId: string, temporary: string, folder: string): Promise<Progress> {
+    return this.#progress(
+      jobId,
+      extractJob(this.staging.reference(temporary), partsIn(this.#options.stagingUri, folder)),
+    );
+  }
+
+  async measure(temporary: string): Promise<Size> {
+    const { numRows, numBytes = 0 } = await this.staging.metadata(temporary);
+    if (numRows !== undefined) return { rows: Number(numRows), bytes: Number(numBytes) };
+    throw new FirnError(
+      'transient',
+      `BigQuery has not counted the rows of ${temporary}`,
+      'Firn tries again',
+    );
+  }
+
+  async temporaries(): Promise<string[]> {
+    return (await this.staging.list()).map(({ name }) => name);
+  }
+
+  drop(temporary: string): Promise<void> {
+    return this.staging.drop(temporary);
+  }
+
+  async dryRun(query?: Query): Promise<{ bytes: number }> {
+    const job = query
+      ? this.#jobs.queryJob(query(this.#from()))
+      : this.#legacyJob('EA_TEMP_dry_run');
+    const { totalBytesProcessed = 0 } = await this.#jobs.dryRun(job).catch(explained(!query));
+    return { bytes: Number(totalBytesProcessed) };
+  }
+
+  async ask(query: Query, copy?: string): Promise<Row> {
+    return (await this.#jobs.query(query(this.#from(copy)))).rows[0] ?? {};
+  }
+}

@@ -1,0 +1,115 @@
+import type { Clock } from '../../core/clock.ts';
+import type { Exclusion } from '../../ga4/exclusion.ts';
+import type {
+  Checksum,
+  ExportJob,
+  Field,
+  JobState,
+  ListedTable,
+  Source,
+  SourceTable,
+} from '../../ports/source.ts';
+import { fieldsOf, hasInteger } from '../../ports/source.ts';
+import type { GoogleAccess } from './access.ts';
+import {
+  BigQueryJobs,
+  bytesBilledBy,
+  extractJob,
+  type JobSettings,
+  partsIn,
+  rowsExportedBy,
+} from './bigquery-jobs.ts';
+import { BigQueryTables, sourceTableOf } from './bigquery-tables.ts';
+import { unlessStatus } from './calls.ts';
+import { checksum, countUntil, countWindows, exportData, selectRows } from './google-sql.ts';
+import { projectionOf } from './projection.ts';
+
+export interface BigQuerySourceOptions extends JobSettings {
+  readonly project: string;
+  readonly dataset: string;
+  /** As `gs://bucket/prefix/`. */
+  readonly stagingUri: string;
+  readonly excluded: Exclusion;
+  readonly clock: Clock;
+}
+
+export class BigQuerySource implements Source {
+  readonly dataset: BigQueryTables;
+  readonly #options: BigQuerySourceOptions;
+  readonly #jobs: BigQueryJobs;
+
+  constructor(access: GoogleAccess, options: BigQuerySourceOptions) {
+    this.#options = options;
+    this.dataset = new BigQueryTables(access, options.project, options.dataset);
+    this.#jobs = new BigQueryJobs(access, options);
+  }
+
+  listTables(): Promise<ListedTable[]> {
+    return this.dataset.list();
+  }
+
+  async fields(table: string): Promise<Field[]> {
+    return fieldsOf((await this.dataset.metadata(table).catch(unlessStatus(404)))?.schema?.fields);
+  }
+
+  async describe(name: string): Promise<SourceTable | undefined> {
+    const askedAt = this.#options.clock.now();
+    const table = await this.dataset.metadata(name).catch(unlessStatus(404));
+    return table && sourceTableOf(name, table, askedAt);
+  }
+
+  async startExport(job: ExportJob): Promise<JobState> {
+    const { excluded } = this.#options;
+    const sourceTable = this.dataset.reference(job.table);
+    const uri = partsIn(this.#options.stagingUri, job.folder);
+    // Not `fields`, whose empty answer for a table that is gone just now would exclude nothing.
+    const fields = excluded.isEmpty
+      ? []
+      : fieldsOf((await this.dataset.metadata(job.table)).schema?.fields);
+    const query = selectRows(sourceTable, job.read, projectionOf(fields, excluded));
+    await this.#jobs.start(
+      job.id,
+      // An extract cannot leave a field out.
+      job.read.by === 'extract' && !excluded.touches(fields)
+        ? extractJob(sourceTable, uri)
+        : this.#jobs.queryJob(exportData(query, uri)),
+    );
+    return this.pollExport(job);
+  }
+
+  async pollExport({ id }: ExportJob): Promise<JobState> {
+    const job = await this.#jobs.finished(id);
+    if (!job) return { done: false };
+    return { done: true, rows: rowsExportedBy(job), bytesBilled: bytesBilledBy(job) };
+  }
+
+  async #count(query: string): Promise<{ rows: number; bytesBilled: number }> {
+    const { rows, bytesBilled } = await this.#jobs.query(query);
+    return { rows: Number(rows[0]?.counted), bytesBilled };
+  }
+
+  countUntil(table: string, until: number): Promise<{ rows: number; bytesBilled: number }> {
+    return this.#count(countUntil(this.dataset.reference(table), until));
+  }
+
+  async checksum(table: string, field: readonly string[], until?: number): Promise<Checksum> {
+    const present = hasInteger(await this.fields(table), field) ? field : [];
+    const { rows } = await this.#jobs.query(
+      checksum(this.dataset.reference(table), present, until),
+    );
+    return { rows: Number(rows[0]?.counted), sum: String(rows[0]?.summed) };
+  }
+
+  // The rest is for `firn doctor`.
+
+  countWindows(table: string, middle: number, until: number) {
+    return this.#count(countWindows(this.dataset.reference(table), middle, until));
+  }
+
+  async exportQuery(query: string, folder: string): Promise<number | undefined> {
+    const { job } = await this.#jobs.run(
+      this.#jobs.queryJob(exportData(query, partsIn(this.#options.stagingUri, folder))),
+    );
+    return rowsExportedBy(job);
+  }
+}

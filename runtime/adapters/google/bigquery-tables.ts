@@ -1,0 +1,89 @@
+import type { Dataset, GetTablesOptions, TableMetadata } from '@google-cloud/bigquery';
+import { MINUTE_MS } from '../../../model/time.ts';
+import type { Patience } from '../../core/retry-policy.ts';
+import type { ListedTable, SourceTable } from '../../ports/source.ts';
+import type { GoogleAccess } from './access.ts';
+import { bigQueryClient } from './bigquery-jobs.ts';
+import { callGoogle, unlessStatus } from './calls.ts';
+import type { TableReference } from './google-sql.ts';
+
+/** Covers clock skew, and commits that APPENDS does not show yet. Google gives no bound. */
+const COMMIT_LAG_MS = 5 * MINUTE_MS;
+const PAGE_SIZE = 1000;
+
+/** `askedAt` is from before the metadata were requested. */
+export const sourceTableOf = (
+  name: string,
+  table: TableMetadata,
+  askedAt: number,
+): SourceTable => ({
+  name,
+  version: {
+    createdAt: Number(table.creationTime),
+    modifiedAt: Number(table.lastModifiedTime),
+    rows: Number(table.numRows ?? 0),
+    bytes: Number(table.numBytes ?? 0),
+  },
+  streaming: table.streamingBuffer !== undefined,
+  readableUntil: askedAt - COMMIT_LAG_MS,
+});
+
+/** The calls on one dataset's metadata, none of which is billed. */
+export class BigQueryTables {
+  readonly #project: string;
+  readonly #datasetId: string;
+  readonly #dataset: Dataset;
+  readonly #patience: Patience;
+
+  constructor(access: GoogleAccess, project: string, dataset: string) {
+    this.#project = project;
+    this.#datasetId = dataset;
+    this.#dataset = bigQueryClient(access).dataset(dataset, { projectId: project });
+    this.#patience = access.patience;
+  }
+
+  reference(tableId: string): TableReference {
+    return { projectId: this.#project, datasetId: this.#datasetId, tableId };
+  }
+
+  /** Without views and external tables. */
+  async list(): Promise<ListedTable[]> {
+    const listed: ListedTable[] = [];
+    const what = `listing ${this.#project}.${this.#datasetId}`;
+    // Page by page, so that each has its own deadline and retries.
+    let next: GetTablesOptions | null = { maxResults: PAGE_SIZE, autoPaginate: false };
+    while (next) {
+      const page: GetTablesOptions = next;
+      const [tables, after] = await callGoogle(what, this.#patience, () =>
+        this.#dataset.getTables(page),
+      );
+      for (const { id, metadata } of tables) {
+        const { type, creationTime }: TableMetadata = metadata;
+        if (id && type === 'TABLE') listed.push({ name: id, createdAt: Number(creationTime) });
+      }
+      next = after ?? null;
+    }
+    return listed;
+  }
+
+  async metadata(name: string): Promise<TableMetadata> {
+    const [table] = await callGoogle(`describing ${name}`, this.#patience, () =>
+      this.#dataset.table(name).getMetadata(),
+    );
+    return table;
+  }
+
+  async drop(name: string): Promise<void> {
+    await callGoogle(`deleting ${name}`, this.#patience, () =>
+      this.#dataset.table(name).delete(),
+    ).catch(unlessStatus(404));
+  }
+
+  async location(): Promise<string> {
+    const what = `describing ${this.#project}.${this.#datasetId}`;
+    const [{ location }] = await callGoogle(what, this.#patience, () =>
+      this.#dataset.getMetadata(),
+    );
+    return location;
+  }
+}

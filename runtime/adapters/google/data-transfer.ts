@@ -1,0 +1,123 @@
+import { z } from 'zod';
+import { isoTime, MINUTE_MS } from '../../../model/time.ts';
+import { FirnError } from '../../core/errors.ts';
+import type { TransferStatus, Transfers } from '../../history/ports.ts';
+import type { GoogleAccess } from './access.ts';
+import { callGoogle } from './calls.ts';
+
+const configSchema = z.object({
+  name: z.string(),
+  displayName: z.string(),
+  disabled: z.boolean().default(false),
+});
+const time = z.string().transform(Date.parse);
+const runSchema = z.object({
+  state: z.string(),
+  startTime: time.optional(),
+  scheduleTime: time.optional(),
+  runTime: time.optional(),
+  errorStatus: z.object({ message: z.string().default('no reason given') }).optional(),
+});
+type Run = z.output<typeof runSchema>;
+const startOf = ({ startTime, scheduleTime }: Run): number => startTime ?? scheduleTime ?? 0;
+
+const MAX_PAGE_SIZE = 1000;
+const pageSchema = z.object({
+  transferConfigs: z.array(configSchema).default([]),
+  transferRuns: z.array(runSchema).default([]),
+  nextPageToken: z.string().optional(),
+});
+
+/** By REST: the four calls do not need Google's gRPC client, which would triple the bundle. */
+export class DataTransfer implements Transfers {
+  readonly scheduled = true;
+  readonly #access: GoogleAccess;
+  readonly #location: string;
+  readonly #displayName: (table: string) => string;
+
+  constructor(access: GoogleAccess, location: string, displayName: (table: string) => string) {
+    this.#access = access;
+    this.#location = location.toLowerCase();
+    this.#displayName = displayName;
+  }
+
+  async #request(
+    method: 'GET' | 'POST' | 'PATCH',
+    path: string,
+    params = {},
+    data?: object,
+  ): Promise<unknown> {
+    const { client, endpoint, patience } = this.#access;
+    const url = `${endpoint('bigquerydatatransfer')}/v1/${path}`;
+    const request = () => client.request({ method, url, params, data });
+    return (await callGoogle(`Data Transfer, ${method} ${path}`, patience, request)).data;
+  }
+
+  async *#pages(path: string, params: object) {
+    for (let next: object | undefined = params; next; ) {
+      const page = pageSchema.parse(await this.#request('GET', path, next));
+      yield page;
+      next = page.nextPageToken ? { ...params, pageToken: page.nextPageToken } : undefined;
+    }
+  }
+
+  async #config(table: string) {
+    const parent = `projects/${this.#access.project}/locations/${this.#location}/transferConfigs`;
+    const wanted = this.#displayName(table);
+    const found = [];
+    for await (const page of this.#pages(parent, { dataSourceIds: 'google_cloud_storage' })) {
+      found.push(...page.transferConfigs.filter(({ displayName }) => displayName === wanted));
+    }
+    const [config, twin] = found;
+    if (config && !twin) return config;
+    const remedy = twin
+      ? 'delete the one that Terraform does not know, and run `firn verify --repair`'
+      : 'deploy the history stack';
+    throw new FirnError('not-found', `${found.length} transfers are named "${wanted}"`, remedy);
+  }
+
+  /** Every page, since Google promises no order. It keeps runs for 90 days. */
+  async #runs(config: string, states: readonly string[]): Promise<Run[]> {
+    const runs: Run[] = [];
+    for await (const page of this.#pages(`${config}/runs`, { states, pageSize: MAX_PAGE_SIZE })) {
+      runs.push(...page.transferRuns);
+    }
+    return runs;
+  }
+
+  async status(table: string): Promise<TransferStatus> {
+    const { name, disabled } = await this.#config(table);
+    // In this order, so that a run which ends between the two requests is not missed by both.
+    const active = await this.#runs(name, ['PENDING', 'RUNNING']);
+    const runs = [...active, ...(await this.#runs(name, ['SUCCEEDED', 'FAILED']))];
+    runs.sort((a, b) => startOf(b) - startOf(a));
+    const success = runs.find(({ state }) => state === 'SUCCEEDED');
+    const ended = runs.find(({ state }) => state === 'SUCCEEDED' || state === 'FAILED');
+    return {
+      enabled: !disabled,
+      running: runs.some(({ state }) => state === 'PENDING' || state === 'RUNNING'),
+      // Google does not say which of a run's two times bounds its files, so the earlier counts.
+      succeededAt: success && Math.min(startOf(success), success.runTime ?? Infinity),
+      failure:
+        ended?.state === 'FAILED'
+          ? { at: startOf(ended), message: ended.errorStatus?.message ?? '' }
+          : undefined,
+    };
+  }
+
+  async start(table: string): Promise<void> {
+    const { name } = await this.#config(table);
+    // The time may not be in the future by Google's clock.
+    await this.#request(
+      'POST',
+      `${name}:startManualRuns`,
+      {},
+      { requestedRunTime: isoTime(Date.now() - MINUTE_MS) },
+    );
+  }
+
+  async setEnabled(table: string, enabled: boolean): Promise<void> {
+    const { name } = await this.#config(table);
+    await this.#request('PATCH', name, { updateMask: 'disabled' }, { disabled: !enabled });
+  }
+}

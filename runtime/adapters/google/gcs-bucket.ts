@@ -1,0 +1,72 @@
+import { type Bucket as SdkBucket, Storage } from '@google-cloud/storage';
+import type { Patience } from '../../core/retry-policy.ts';
+import type { Bucket, ListedObject, StoredObject } from '../../ports/bucket.ts';
+import type { GoogleAccess } from './access.ts';
+import { callGoogle, unlessStatus } from './calls.ts';
+
+export const sdkBucket = ({ project, client, endpoint }: GoogleAccess, name: string): SdkBucket =>
+  new Storage({
+    projectId: project,
+    authClient: client,
+    apiEndpoint: endpoint('storage'),
+    useAuthWithCustomEndpoint: true,
+    retryOptions: { autoRetry: false },
+  }).bucket(name);
+
+export class GcsBucket implements Bucket {
+  readonly #bucket: SdkBucket;
+  readonly #patience: Patience;
+
+  constructor(access: GoogleAccess, name: string) {
+    this.#patience = access.patience;
+    this.#bucket = sdkBucket(access, name);
+  }
+
+  #call<T>(verb: string, name: string, request: () => Promise<T>): Promise<T> {
+    return callGoogle(`${verb} gs://${this.#bucket.name}/${name}`, this.#patience, request);
+  }
+
+  async read(name: string): Promise<StoredObject | undefined> {
+    for (;;) {
+      const found = await this.#call('reading', name, () =>
+        this.#bucket.file(name).getMetadata(),
+      ).catch(unlessStatus(404));
+      if (!found) return undefined;
+      const generation = String(found[0].generation);
+      // By generation, so that text and generation match. A 404 now means a newer one exists.
+      const content = await this.#call('reading', name, () =>
+        this.#bucket.file(name, { generation }).download(),
+      ).catch(unlessStatus(404));
+      if (content) return { text: content[0].toString(), generation };
+    }
+  }
+
+  write(name: string, text: string, generation: string | undefined): Promise<string | undefined> {
+    return this.#call('writing', name, async () => {
+      const file = this.#bucket.file(name);
+      await file.save(text, {
+        resumable: false,
+        // On a checksum mismatch the SDK would delete the object, which may be another's by then.
+        validation: false,
+        contentType: 'application/json',
+        preconditionOpts: { ifGenerationMatch: generation ?? 0 },
+      });
+      return String(file.metadata.generation);
+    }).catch(unlessStatus(412));
+  }
+
+  async delete(name: string): Promise<void> {
+    await this.#call('deleting', name, () => this.#bucket.file(name).delete()).catch(
+      unlessStatus(404),
+    );
+  }
+
+  async list(prefix: string): Promise<ListedObject[]> {
+    const [files] = await this.#call('listing', prefix, () => this.#bucket.getFiles({ prefix }));
+    return files.map(({ name, metadata }) => ({
+      name,
+      bytes: Number(metadata.size),
+      createdAt: Date.parse(metadata.timeCreated ?? ''),
+    }));
+  }
+}

@@ -1,0 +1,64 @@
+import { googleSqlName, googleSqlString } from '../../../model/quoting.ts';
+import { CHECKSUM_MODULUS, type Read } from '../../ports/source.ts';
+import { ALL_FIELDS } from './projection.ts';
+
+export interface TableReference {
+  readonly projectId: string;
+  readonly datasetId: string;
+  readonly tableId: string;
+}
+
+export const tableName = ({ projectId, datasetId, tableId }: TableReference): string =>
+  googleSqlName(`${projectId}.${datasetId}.${tableId}`);
+
+const timestamp = (epochMs: number | null): string =>
+  epochMs === null ? 'NULL' : `TIMESTAMP_MILLIS(${Math.trunc(epochMs)})`;
+
+const appends = (table: TableReference, from: number | null, until: number | null): string =>
+  `APPENDS(TABLE ${tableName(table)}, ${timestamp(from)}, ${timestamp(until)})`;
+
+export function exportData(query: string, uri: string): string {
+  const options = `uri = ${googleSqlString(uri)}, format = 'PARQUET', compression = 'SNAPPY', overwrite = true`;
+  return `EXPORT DATA OPTIONS (${options}) AS ${query}`;
+}
+
+export function selectRows(table: TableReference, read: Read, projection = ALL_FIELDS): string {
+  const byCursor = read.by === 'appends';
+  const except = [...(byCursor ? ['_CHANGE_TYPE', '_CHANGE_TIMESTAMP'] : []), ...projection.except];
+  return [
+    'SELECT *',
+    except.length > 0 && `EXCEPT (${except.join(', ')})`,
+    projection.replace.length > 0 && `REPLACE (${projection.replace.join(', ')})`,
+    `FROM ${byCursor ? appends(table, read.from, read.until) : tableName(table)}`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+/** `field` is empty where the table lacks it. */
+export function checksum(table: TableReference, field: readonly string[], until?: number): string {
+  const value = field.length > 0 ? field.map(googleSqlName).join('.') : '0';
+  const of = (rows: string) =>
+    `SELECT COUNT(*) AS counted, IFNULL(SUM(MOD(${value}, ${CHECKSUM_MODULUS})), 0) AS summed FROM ${rows}`;
+  const later =
+    until === undefined ? 'SELECT 0 AS counted, 0 AS summed' : of(appends(table, until, null));
+  return `SELECT whole.counted - later.counted AS counted, CAST(whole.summed - later.summed AS STRING) AS summed FROM (${of(tableName(table))}) AS whole, (${later}) AS later`;
+}
+
+/** The rows of two adjacent windows of APPENDS, which together should be all before `until`. */
+export const countWindows = (table: TableReference, middle: number, until: number): string =>
+  `SELECT (SELECT COUNT(*) FROM ${appends(table, null, middle)}) + (SELECT COUNT(*) FROM ${appends(table, middle, until)}) AS counted`;
+
+/**
+ * By subtraction: a plain count reads no column, whereas APPENDS from the table's creation may
+ * bill all of it. It also holds APPENDS against a count that does not rest on it.
+ */
+export const countUntil = (table: TableReference, until: number): string =>
+  `SELECT (SELECT COUNT(*) FROM ${tableName(table)}) - (SELECT COUNT(*) FROM ${appends(table, until, null)}) AS counted`;
+
+export const highestOffsets = (table: TableReference): string =>
+  `SELECT kafka_partition, MAX(kafka_offset) AS highest FROM ${tableName(table)} WHERE kafka_partition IS NOT NULL AND kafka_offset IS NOT NULL GROUP BY kafka_partition`;
+
+/** As NUMERIC, since the offsets of a few billion events add up past 64 bits. */
+export const offsetChecksum = (table: TableReference): string =>
+  `SELECT COUNT(*) AS counted, CAST(IFNULL(SUM(CAST(kafka_offset AS NUMERIC)), 0) AS STRING) AS summed FROM ${tableName(table)}`;

@@ -1,0 +1,28 @@
+import { quoteName } from '../../../../model/quoting.ts';
+import { type Dialect, Sql, sql } from '../../../ports/sql.ts';
+
+export const duckdbDialect: Dialect = {
+  // Everything is in the default schema, so that a query needs a table's name alone.
+  table: ([, , name]) => new Sql(quoteName(name)),
+  foreignTable: ([, schema, name]) => new Sql(quoteName(schema, name)),
+  columnOf: (row) => ({ name: String(row.column_name), type: String(row.column_type) }),
+  async rowCount(connection, [, , name]) {
+    const [row] = await connection.query(
+      new Sql(`SELECT count(*) AS counted FROM ${quoteName(name)}`),
+    );
+    return Number(row?.counted);
+  },
+  types: {
+    text: 'VARCHAR',
+    integer: 'BIGINT',
+    boolean: 'BOOLEAN',
+    date: 'DATE',
+    timestamp: 'TIMESTAMP',
+    variant: 'JSON',
+  },
+  parseJson: (text) => sql`CAST(${text} AS JSON)`,
+  printJson: (variant) => sql`CAST(${variant} AS VARCHAR)`,
+  textToVariant: (text) => sql`to_json(${text})`,
+  firstMatch: (text, pattern) => sql`regexp_extract(${text}, ${pattern})`,
+  epochMs: (timestamp) => sql`epoch_ms(${timestamp})`,
+};

@@ -1,0 +1,47 @@
+import { duckdbString } from '../../../../model/quoting.ts';
+import type { ViewDialect } from '../../../ga4/ports.ts';
+import { Sql } from '../../../ports/sql.ts';
+import { duckdbDialect } from './dialect.ts';
+
+const CASTS = { INTEGER: 'BIGINT', FLOAT: 'DOUBLE', BOOLEAN: 'BOOLEAN' };
+
+/** A JSON Pointer, which unlike a JSONPath can spell any key. */
+const pointer = (path: readonly string[]): string =>
+  duckdbString(
+    path.map((key) => `/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`).join('') || '$',
+  );
+
+const json = (variant: string, path: readonly string[]): string =>
+  `NULLIF(json_extract(${variant}, ${pointer(path)}), 'null')`;
+
+export const duckdbViews: ViewDialect = {
+  name: (object) => duckdbDialect.table(object).text,
+  createView(name, query) {
+    // A view in DuckDB has no grants or policies to lose.
+    const replace = `CREATE OR REPLACE VIEW ${duckdbViews.name(name)} AS ${query}`;
+    return {
+      statements: [replace],
+      async update(connection) {
+        await connection.query(new Sql(replace));
+      },
+    };
+  },
+  value(variant, path, type) {
+    if (type === 'ARRAY' || type === 'VARIANT') return json(variant, path);
+    const text = `json_extract_string(${variant}, ${pointer(path)})`;
+    return type === 'STRING' ? text : `TRY_CAST(${text} AS ${CASTS[type]})`;
+  },
+  compactDate: (text) => `CAST(try_strptime(${text}, '%Y%m%d') AS DATE)`,
+  fromMicroseconds: (integer) => `make_timestamp(${integer})`,
+  byKey(variant, { name, keyPaths }, slots) {
+    const elements = `list_reverse(json_extract(${variant}, '$.${name}[*]'))`;
+    const key = `COALESCE(${keyPaths.map((path) => duckdbViews.value('entry', path, 'STRING')).join(', ')})`;
+    const keys = `list_transform(${elements}, lambda entry: ${key})`;
+    const value = slots.map((slot) => json('entry', ['value', slot])).join(', ');
+    const entries = `list_transform(${elements}, lambda entry: {key: ${key}, value: COALESCE(${value})})`;
+    // A lambda over a list of one names the keys, so that they are worked out once.
+    const distinct = `list_transform([${keys}], lambda keys: list_filter(${entries}, lambda pair, place: list_position(keys, pair.key) = place AND pair.key IS NOT NULL))[1]`;
+    return `to_json(map_from_entries(list_reverse(${distinct})))`;
+  },
+  nowUtc: "CAST(now() AT TIME ZONE 'UTC' AS TIMESTAMP)",
+};

@@ -1,0 +1,123 @@
+import type { DuckDBInstance, DuckDBResultReader } from '@duckdb/node-api';
+import { quoteName } from '../../../../model/quoting.ts';
+import { digestOf } from '../../../core/digest.ts';
+import { FirnError, messageOf } from '../../../core/errors.ts';
+import type { JsonRow } from '../../../core/json.ts';
+import { CHECKSUM_MODULUS, type Field, hasInteger } from '../../../ports/source.ts';
+import { fileLiteral, openDuckDb, readParquet, withConnection } from '../duckdb/instance.ts';
+import { explainFullDisk } from '../file-errors.ts';
+import { parseJson } from './json-text.ts';
+import { readLines } from './lines.ts';
+import { fieldOfType } from './shapes.ts';
+import { isParquet, type TableFile } from './table-files.ts';
+
+const rowsAsJson = (file: string): string =>
+  `SELECT to_json(firn_row) AS raw FROM ${readParquet([file])} AS firn_row`;
+
+/** Reads source files without the warehouse. */
+export class FileProbe {
+  readonly #counts = new Map<string, number>();
+  #scratch: Promise<DuckDBInstance> | undefined;
+
+  #unreadable(file: string, error: unknown): FirnError {
+    // After some errors DuckDB refuses all further work.
+    this.#scratch = undefined;
+    const explained = explainFullDisk(error, file);
+    if (explained instanceof FirnError) return explained;
+    const [cause] = messageOf(error).split('\n');
+    const message = `${file} is not a readable Parquet file: ${cause}`;
+    return new FirnError('bad-data', message, 'copy or export the file again');
+  }
+
+  /** Runs a statement that concerns one Parquet file. */
+  async ask(file: string, statement: string): Promise<DuckDBResultReader> {
+    this.#scratch ??= openDuckDb();
+    return withConnection(await this.#scratch, (it) => it.runAndReadAll(statement)).catch(
+      (error) => {
+        throw this.#unreadable(file, error);
+      },
+    );
+  }
+
+  async #count(file: string): Promise<number> {
+    if (isParquet(file)) {
+      const query = `SELECT num_rows FROM parquet_file_metadata(${fileLiteral(file)})`;
+      return Number((await this.ask(file, query)).value(0, 0));
+    }
+    let rows = 0;
+    for await (const _ of readLines(file)) rows++;
+    return rows;
+  }
+
+  async countRows(files: readonly TableFile[]): Promise<number> {
+    let total = 0;
+    for (const file of files) {
+      const key = JSON.stringify(file);
+      const rows = this.#counts.get(key) ?? (await this.#count(file.path));
+      this.#counts.set(key, rows);
+      total += rows;
+    }
+    return total;
+  }
+
+  #header(file: string): Promise<DuckDBResultReader> {
+    return this.ask(file, `SELECT * FROM ${readParquet([file])} LIMIT 0`);
+  }
+
+  /** Undefined if the files differ, or have a column that would hide DuckDB's own `file_index`. */
+  async commonSchema(files: readonly string[]): Promise<string | undefined> {
+    const schemas = new Set<string>();
+    for (const file of files) {
+      const header = await this.#header(file);
+      if (header.columnNames().some((name) => name.toLowerCase() === 'file_index'))
+        return undefined;
+      schemas.add(digestOf([header.columnNames(), header.columnTypes().map(String)]));
+    }
+    return schemas.size === 1 ? [...schemas][0] : undefined;
+  }
+
+  async fields(file: string): Promise<Field[]> {
+    const result = await this.#header(file);
+    return result.columnNames().map((name, at) => fieldOfType(name, result.columnType(at)));
+  }
+
+  /** DuckDB reads a decimal of over 38 digits as a double, so such a field gets a type that no one takes. */
+  async exactFields(file: string): Promise<Field[]> {
+    const query = `SELECT name, precision FROM parquet_schema(${fileLiteral(file)}) WHERE precision > 38`;
+    const wide = new Map(
+      (await this.ask(file, query)).getRows().map(([name, digits]) => [name, digits]),
+    );
+    const marked = (field: Field): Field => {
+      const digits = field.type === 'FLOAT' && wide.get(field.repeated ? 'element' : field.name);
+      return digits
+        ? { ...field, type: `DECIMAL(${digits}) in Parquet` }
+        : { ...field, fields: field.fields.map(marked) };
+    };
+    return (await this.fields(file)).map(marked);
+  }
+
+  async checksum(file: string, field: readonly string[]): Promise<bigint> {
+    if (!hasInteger(await this.fields(file), field)) return 0n;
+    const query = `SELECT coalesce(sum(${quoteName(...field)} % ${CHECKSUM_MODULUS}), 0) FROM ${readParquet([file])}`;
+    return BigInt(String((await this.ask(file, query)).value(0, 0)));
+  }
+
+  async *readRows(file: string): AsyncGenerator<JsonRow> {
+    this.#scratch ??= openDuckDb();
+    const connection = await (await this.#scratch).connect();
+    try {
+      for await (const rows of (await connection.stream(rowsAsJson(file))).yieldRows()) {
+        for (const [raw] of rows) yield parseJson(String(raw)) as JsonRow;
+      }
+    } catch (error) {
+      throw this.#unreadable(file, error);
+    } finally {
+      connection.closeSync();
+    }
+  }
+
+  /** Throws if a Parquet file is damaged behind its sound footer. */
+  async readThrough(file: string): Promise<void> {
+    await this.ask(file, `SELECT max(length(raw)) FROM (${rowsAsJson(file)})`);
+  }
+}

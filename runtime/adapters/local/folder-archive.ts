@@ -1,0 +1,62 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import path from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import type { Clock } from '../../core/clock.ts';
+import type { Archive, ArchivedFile } from '../../ports/archive.ts';
+
+/** A folder in the archive bucket's place. Each file's metadata is in `.metadata/`, under its name. */
+export class FolderArchive implements Archive {
+  readonly root: string;
+  readonly #clock: Clock;
+
+  constructor(root: string, clock: Clock) {
+    this.root = root;
+    this.#clock = clock;
+  }
+
+  #sidecar(name: string): string {
+    return path.join(this.root, '.metadata', `${name}.json`);
+  }
+
+  #describe(name: string): ArchivedFile {
+    const sidecar = this.#sidecar(name);
+    const known = existsSync(sidecar)
+      ? JSON.parse(readFileSync(sidecar, 'utf8'))
+      : { createdAt: 0, metadata: {} };
+    return { ...known, name };
+  }
+
+  async create(
+    name: string,
+    content: Buffer,
+    metadata: Record<string, string>,
+  ): Promise<ArchivedFile> {
+    const file = path.join(this.root, name);
+    if (!existsSync(file)) {
+      // The metadata first: until the file exists, it is nobody's and may be written again.
+      const sidecar = JSON.stringify({ createdAt: this.#clock.now(), metadata });
+      for (const [target, data] of [
+        [this.#sidecar(name), sidecar],
+        [file, content],
+      ] as const) {
+        mkdirSync(path.dirname(target), { recursive: true });
+        writeFileAtomic.sync(target, data);
+      }
+    }
+    return this.#describe(name);
+  }
+
+  /** `prefix` is a folder. As for a transfer, only its `.jsonl` files count. */
+  async list(prefix: string): Promise<ArchivedFile[]> {
+    const directory = path.join(this.root, prefix);
+    const names = existsSync(directory) ? readdirSync(directory) : [];
+    return names
+      .filter((name) => name.endsWith('.jsonl'))
+      .sort()
+      .map((name) => this.#describe(prefix + name));
+  }
+
+  async read(name: string): Promise<string> {
+    return readFileSync(path.join(this.root, name), 'utf8');
+  }
+}

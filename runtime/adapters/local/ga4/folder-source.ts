@@ -1,0 +1,183 @@
+import { createWriteStream, mkdirSync, rmSync } from 'node:fs';
+import path from 'node:path';
+import { Readable } from 'node:stream';
+import { finished, pipeline } from 'node:stream/promises';
+import { isInteger, stringify } from 'lossless-json';
+import { FirnError } from '../../../core/errors.ts';
+import { isRecord, type JsonRow } from '../../../core/json.ts';
+import type { Exclusion } from '../../../ga4/exclusion.ts';
+import {
+  CHECKSUM_MODULUS,
+  type Checksum,
+  type ExportJob,
+  type Field,
+  type JobState,
+  type ListedTable,
+  type Read,
+  type Source,
+  type SourceTable,
+} from '../../../ports/source.ts';
+import { writingTo } from '../file-errors.ts';
+import { readJsonRows, withoutExcluded } from '../files/json-rows.ts';
+import type { FileProbe } from '../files/parquet-reader.ts';
+import { JsonShape } from '../files/shapes.ts';
+import { isParquet, type TableFile, type TableFiles } from '../files/table-files.ts';
+import type { StagedFolders } from '../staged-folders.ts';
+
+export interface FolderSourceOptions {
+  readonly tables: TableFiles;
+  readonly staged: StagedFolders;
+  readonly probe: FileProbe;
+  readonly excluded: Exclusion;
+  readonly onListed?: (table: string) => void;
+  /** For the rows of a JSONL file, which has no schema. */
+  readonly typeRestorer: (table: string) => (row: JsonRow) => void;
+}
+
+export async function describeFiles(
+  tables: TableFiles,
+  name: string,
+  probe: FileProbe,
+): Promise<SourceTable | undefined> {
+  const found = tables.find(name);
+  if (!found) return undefined;
+  const { files, createdAt, modifiedAt } = found;
+  const rows = await probe.countRows(files);
+  const bytes = files.reduce((total, file) => total + file.bytes, 0);
+  // A file that is there has been committed, so there is no lag to wait out.
+  return {
+    name,
+    version: { createdAt, modifiedAt, rows, bytes },
+    streaming: false,
+    readableUntil: modifiedAt + 1,
+  };
+}
+
+/** A folder of Parquet and JSONL files in a BigQuery dataset's place. */
+export class FolderSource implements Source {
+  readonly #options: FolderSourceOptions;
+  readonly #shapes = new Map<string, readonly Field[]>();
+
+  constructor(options: FolderSourceOptions) {
+    this.#options = options;
+  }
+
+  async listTables(): Promise<ListedTable[]> {
+    const { tables, onListed } = this.#options;
+    return tables.names().map((name) => {
+      onListed?.(name);
+      try {
+        return { name, createdAt: tables.find(name)?.createdAt ?? 0 };
+      } catch {
+        // Describing it reports the cause, as the failure of this table alone.
+        return { name, createdAt: 0 };
+      }
+    });
+  }
+
+  describe(name: string): Promise<SourceTable | undefined> {
+    return describeFiles(this.#options.tables, name, this.#options.probe);
+  }
+
+  #committed(table: string, from: number | null, until: number): TableFile[] {
+    const found = this.#options.tables.find(table);
+    if (!found) throw new FirnError('not-found', `the table ${table} is gone`, 'put it back');
+    return found.files.filter(
+      ({ committedAt }) => committedAt >= (from ?? -Infinity) && committedAt < until,
+    );
+  }
+
+  #read(table: string, read?: Read): TableFile[] {
+    const { from, until } = read?.by === 'appends' ? read : { from: null, until: Infinity };
+    return this.#committed(table, from, until);
+  }
+
+  async *#rows(table: string, file: TableFile): AsyncGenerator<JsonRow> {
+    const { probe, typeRestorer } = this.#options;
+    if (isParquet(file.path)) yield* probe.readRows(file.path);
+    else for await (const { row } of readJsonRows(file.path, typeRestorer(table))) yield row;
+  }
+
+  /** Reads a file's rows, and remembers their shape on the way. */
+  async *#studied(table: string, file: TableFile): AsyncGenerator<JsonRow> {
+    const shape = new JsonShape();
+    for await (const row of this.#rows(table, file)) {
+      shape.learn(row);
+      yield row;
+    }
+    this.#shapes.set(JSON.stringify(file), shape.fields);
+  }
+
+  async fields(table: string, read?: Read): Promise<Field[]> {
+    const fields: Field[] = [];
+    for (const file of this.#options.tables.find(table) ? this.#read(table, read) : []) {
+      const key = JSON.stringify(file);
+      if (isParquet(file.path)) this.#shapes.set(key, await this.#options.probe.fields(file.path));
+      else if (!this.#shapes.has(key))
+        await finished(Readable.from(this.#studied(table, file)).resume());
+      fields.push(...(this.#shapes.get(key) ?? []));
+    }
+    return fields;
+  }
+
+  startExport(job: ExportJob): Promise<JobState> {
+    return writingTo(`the export of ${job.table}`, () => this.#export(job));
+  }
+
+  async #export(job: ExportJob): Promise<JobState> {
+    const { staged, probe, excluded } = this.#options;
+    const { table, read, folder } = job;
+    if (staged.manifest(folder)) return this.pollExport(job);
+
+    const files = this.#read(table, read);
+    // Parquet lands by reference, unless fields have to come out of it.
+    const referenced = excluded.isEmpty ? files.filter((file) => isParquet(file.path)) : [];
+    const toConvert = files.filter((file) => !referenced.includes(file));
+    let rows = await probe.countRows(referenced);
+
+    const converted = staged.convertedRows(folder);
+    rmSync(converted, { force: true });
+    mkdirSync(path.dirname(converted), { recursive: true });
+    const readers = toConvert.map((file) => this.#studied(table, file));
+    if (readers.length > 0) {
+      await pipeline(async function* () {
+        for (const reader of readers) {
+          for await (const row of reader) {
+            rows++;
+            yield `${stringify(withoutExcluded(row, excluded))}\n`;
+          }
+        }
+      }, createWriteStream(converted));
+    }
+    const parquet = referenced.map((file) => file.path);
+    staged.finish(folder, rows, parquet, await probe.commonSchema(parquet));
+    return this.pollExport(job);
+  }
+
+  async checksum(table: string, field: readonly string[], until = Infinity): Promise<Checksum> {
+    const { probe } = this.#options;
+    const files = this.#committed(table, null, until);
+    let sum = 0n;
+    for (const file of field.length > 0 ? files : []) {
+      if (isParquet(file.path)) {
+        sum += await probe.checksum(file.path, field);
+        continue;
+      }
+      for await (const row of this.#rows(table, file)) {
+        const value = field.reduce<unknown>((inner, name) => isRecord(inner) && inner[name], row);
+        if (isInteger(String(value))) sum += BigInt(String(value)) % BigInt(CHECKSUM_MODULUS);
+      }
+    }
+    return { rows: await probe.countRows(files), sum: String(sum) };
+  }
+
+  async pollExport({ folder }: ExportJob): Promise<JobState> {
+    const manifest = this.#options.staged.manifest(folder);
+    return manifest ? { done: true, rows: manifest.rows, bytesBilled: 0 } : { done: false };
+  }
+
+  async countUntil(table: string, until: number): Promise<{ rows: number; bytesBilled: number }> {
+    const rows = await this.#options.probe.countRows(this.#committed(table, null, until));
+    return { rows, bytesBilled: 0 };
+  }
+}

@@ -1,0 +1,219 @@
+import { statSync } from 'node:fs';
+import path from 'node:path';
+import type { DuckDBConnection } from '@duckdb/node-api';
+import type { HistoryType } from '../../../../model/kinds/history/config.ts';
+import {
+  eventsPrefix,
+  type History,
+  tableColumns,
+} from '../../../../model/kinds/history/settings.ts';
+import { duckdbString, quoteName } from '../../../../model/quoting.ts';
+import type { Clock } from '../../../core/clock.ts';
+import { FirnError } from '../../../core/errors.ts';
+import type { PartitionEnds, Tables, TransferStatus, Transfers } from '../../../history/ports.ts';
+import { MAX_ROW_BYTES } from '../../../history/rows.ts';
+import { fileLiteral } from '../duckdb/instance.ts';
+import type { WarehouseFile } from '../duckdb/warehouse-file.ts';
+import type { FolderArchive } from '../folder-archive.ts';
+
+const TYPES: Record<HistoryType, string> = {
+  STRING: 'VARCHAR',
+  INTEGER: 'BIGINT',
+  FLOAT: 'DOUBLE',
+  NUMERIC: 'DECIMAL(38,9)',
+  BOOLEAN: 'BOOLEAN',
+  TIMESTAMP: 'TIMESTAMP',
+  DATE: 'DATE',
+  JSON: 'JSON',
+};
+
+const DUCKDB_LINE_BYTES = 16 * 1024 ** 2;
+
+/** As BigQuery's limit, but no more than the files need: DuckDB sizes its buffers by it. */
+function lineLimit(files: readonly string[]): number {
+  const largest = files.reduce((most, file) => Math.max(most, statSync(file).size), 0);
+  return Math.max(DUCKDB_LINE_BYTES, Math.min(largest, MAX_ROW_BYTES));
+}
+
+/**
+ * A schema of the warehouse in a BigQuery dataset's place, with its transfers. A transfer notes
+ * its files in the transaction that loads them.
+ */
+export class LocalDataset implements Tables, Transfers {
+  readonly scheduled = false;
+  readonly #settings: History;
+  readonly #warehouse: WarehouseFile;
+  readonly #archive: FolderArchive;
+  readonly #clock: Clock;
+  readonly #disabled = new Set<string>();
+
+  constructor(settings: History, warehouse: WarehouseFile, archive: FolderArchive, clock: Clock) {
+    this.#settings = settings;
+    this.#warehouse = warehouse;
+    this.#archive = archive;
+    this.#clock = clock;
+  }
+
+  #columns(table: string) {
+    return this.#settings.topics.filter((topic) => topic.table === table).flatMap(tableColumns);
+  }
+
+  /** First does what Terraform does in the cloud. Closing the connection undoes a failed `work`. */
+  #inTransaction<T>(
+    table: string,
+    work: (connection: DuckDBConnection, name: string) => Promise<T>,
+  ): Promise<T> {
+    const name = quoteName('warehouse', this.#settings.dataset, table);
+    const columns = this.#columns(table).map(
+      (column) => `${quoteName(column.name)} ${TYPES[column.type]}`,
+    );
+    return this.#warehouse.connect(async (connection) => {
+      await connection.run(`BEGIN;
+        CREATE TABLE IF NOT EXISTS _firn.transferred (target VARCHAR, file VARCHAR, started_at BIGINT);
+        CREATE SCHEMA IF NOT EXISTS ${quoteName(this.#settings.dataset)};
+        CREATE TABLE IF NOT EXISTS ${name} (${columns.join(', ')});
+        ${columns.map((column) => `ALTER TABLE ${name} ADD COLUMN IF NOT EXISTS ${column};`).join('')}`);
+      const result = await work(connection, name);
+      await connection.run('COMMIT');
+      return result;
+    });
+  }
+
+  async #load(
+    connection: DuckDBConnection,
+    name: string,
+    table: string,
+    files: readonly string[],
+  ): Promise<number> {
+    if (files.length === 0) return 0;
+    const paths = files.map((file) => path.join(this.#archive.root, file));
+    const list = paths.map((file) => fileLiteral(file));
+    // Release 0bc64ca archived integers such as "007", which only a cast from text reads.
+    const columns = this.#columns(table).map(
+      ({ name, type }) => `${duckdbString(name)}: '${TYPES[type === 'INTEGER' ? 'STRING' : type]}'`,
+    );
+    const rows = `read_ndjson([${list.join(', ')}], columns = {${columns.join(', ')}}, hive_partitioning = false, maximum_object_size = ${lineLimit(paths)})`;
+    return (await connection.run(`INSERT INTO ${name} BY NAME SELECT * FROM ${rows}`)).rowsChanged;
+  }
+
+  async #transferred(connection: DuckDBConnection, name: string) {
+    const rows = (
+      await connection.runAndReadAll(
+        'SELECT file, started_at FROM _firn.transferred WHERE target = ?',
+        [name],
+      )
+    ).getRows();
+    return {
+      files: new Set(rows.map(([file]) => String(file))),
+      at: rows.reduce((at, [, time]) => Math.max(at, Number(time)), 0),
+    };
+  }
+
+  async status(table: string): Promise<TransferStatus> {
+    const { files, at } = await this.#inTransaction(table, (connection, name) =>
+      this.#transferred(connection, name),
+    );
+    // With --now the clock may stand still or go back, so the files themselves say what is loaded.
+    const all = await this.#archive.list(eventsPrefix(table));
+    const loadedAt = all
+      .filter(({ name }) => files.has(name))
+      .reduce((time, { createdAt }) => Math.max(time, createdAt + 1), at);
+    const succeededAt = all
+      .filter(({ name }) => !files.has(name))
+      .reduce((time, { createdAt }) => Math.min(time, createdAt), loadedAt);
+    return { enabled: !this.#disabled.has(table), running: false, succeededAt, failure: undefined };
+  }
+
+  async start(table: string): Promise<void> {
+    const all = await this.#archive.list(eventsPrefix(table));
+    const startedAt = all.reduce(
+      (time, { createdAt }) => Math.max(time, createdAt + 1),
+      this.#clock.now(),
+    );
+    await this.#inTransaction(table, async (connection, name) => {
+      const { files } = await this.#transferred(connection, name);
+      const fresh = all.map((file) => file.name).filter((file) => !files.has(file));
+      await this.#load(connection, name, table, fresh);
+      for (const file of fresh) {
+        await connection.run('INSERT INTO _firn.transferred VALUES (?, ?, ?)', [
+          name,
+          file,
+          BigInt(startedAt),
+        ]);
+      }
+    });
+  }
+
+  async setEnabled(table: string, enabled: boolean): Promise<void> {
+    if (enabled) this.#disabled.delete(table);
+    else this.#disabled.add(table);
+  }
+
+  async rebuild(
+    table: string,
+    _id: string,
+    files: readonly string[],
+    rows: number,
+  ): Promise<boolean> {
+    const archived = new Set((await this.#archive.list(eventsPrefix(table))).map((it) => it.name));
+    return this.#inTransaction(table, async (connection, name) => {
+      await connection.run(`DELETE FROM ${name}`);
+      // A lost file is made again under its name, and must then be loaded.
+      for (const file of (await this.#transferred(connection, name)).files) {
+        if (!archived.has(file))
+          await connection.run('DELETE FROM _firn.transferred WHERE target = ? AND file = ?', [
+            name,
+            file,
+          ]);
+      }
+      const loaded = await this.#load(connection, name, table, files);
+      if (loaded === rows) return true;
+      throw new FirnError(
+        'bad-data',
+        `the archive's files gave ${loaded} rows, not ${rows}, so ${table} is left as it was`,
+        'restore any file that was edited',
+      );
+    });
+  }
+
+  /** A rebuild here is one transaction, and outlives no call. */
+  async abandon(): Promise<boolean> {
+    return true;
+  }
+
+  rowCount(table: string): Promise<number> {
+    return this.#inTransaction(table, async (connection, name) =>
+      Number((await connection.runAndReadAll(`SELECT count(*) FROM ${name}`)).value(0, 0)),
+    );
+  }
+
+  ends(table: string): Promise<PartitionEnds> {
+    return this.#inTransaction(table, async (connection, name) => {
+      const result = await connection.runAndReadAll(
+        `SELECT kafka_partition, max(kafka_offset) + 1 FROM ${name} WHERE kafka_partition IS NOT NULL GROUP BY 1`,
+      );
+      return Object.fromEntries(
+        result.getRows().map(([partition, end]) => [partition, Number(end)]),
+      );
+    });
+  }
+
+  checksum(table: string): Promise<{ rows: number; offsets: bigint }> {
+    return this.#inTransaction(table, async (connection, name) => {
+      const result = await connection.runAndReadAll(
+        `SELECT count(*), coalesce(sum(kafka_offset), 0) FROM ${name}`,
+      );
+      return { rows: Number(result.value(0, 0)), offsets: BigInt(String(result.value(1, 0))) };
+    });
+  }
+
+  columns(table: string): Promise<Record<string, string>> {
+    const named = new Map(Object.entries(TYPES).map(([bigQuery, duckDb]) => [duckDb, bigQuery]));
+    return this.#inTransaction(table, async (connection, name) => {
+      const rows = (await connection.runAndReadAll(`DESCRIBE ${name}`)).getRows();
+      return Object.fromEntries(
+        rows.map(([column, type]) => [column, named.get(String(type)) ?? type]),
+      );
+    });
+  }
+}

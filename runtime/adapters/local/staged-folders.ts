@@ -1,0 +1,114 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import path from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { duckdbString } from '../../../model/quoting.ts';
+import { Sql } from '../../ports/sql.ts';
+import type { Landing } from '../../staged/warehouse.ts';
+import { fileLiteral, readParquet } from './duckdb/instance.ts';
+
+const MANIFEST = 'manifest.json';
+const CONVERTED_ROWS = 'rows.jsonl';
+
+/** A quote inside a JSON string is escaped, so in minified JSON only a key can match. */
+const NULL_FIELD = String.raw`"(?:[^"\\,:\]}]|\\.)(?:[^"\\]|\\.)*":null`;
+const WITHOUT_NULLS = String.raw`regexp_replace(regexp_replace(raw, ',${NULL_FIELD}', '', 'g'), '\{${NULL_FIELD},?', '{', 'g')`;
+
+export interface Manifest {
+  readonly rows: number;
+  /** Source files, relative to the manifest, so that the whole directory can be moved. */
+  readonly parquet: readonly string[];
+  /** Equal for exports whose Parquet files can be read as one table. */
+  readonly schema?: string;
+}
+
+/**
+ * The staging prefix, which in local mode is the landing place too. An export is a manifest that
+ * points at the source's Parquet files, and the rows of its JSONL files, converted.
+ */
+export class StagedFolders implements Landing {
+  readonly #root: string;
+  readonly #excludeNulls: boolean;
+
+  constructor(root: string, excludeNulls: boolean) {
+    this.#root = root;
+    this.#excludeNulls = excludeNulls;
+  }
+
+  convertedRows(folder: string): string {
+    return path.join(this.#root, folder, CONVERTED_ROWS);
+  }
+
+  manifest(folder: string): Manifest | undefined {
+    const file = path.join(this.#root, folder, MANIFEST);
+    return existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : undefined;
+  }
+
+  /** Written last, so that an export is finished if it has a manifest. */
+  finish(folder: string, rows: number, parquet: readonly string[], schema?: string): void {
+    const directory = path.join(this.#root, folder);
+    mkdirSync(directory, { recursive: true });
+    const manifest = {
+      rows,
+      schema,
+      parquet: parquet.map((file) => path.relative(directory, file)),
+    };
+    writeFileAtomic.sync(path.join(directory, MANIFEST), JSON.stringify(manifest), {
+      fsync: false,
+    });
+  }
+
+  parquetFiles(folder: string): string[] {
+    return (
+      this.manifest(folder)?.parquet.map((file) => path.resolve(this.#root, folder, file)) ?? []
+    );
+  }
+
+  /** One for each schema, since planning a scan of GA4's wide rows takes longer than a small table. */
+  #parquetScans(folders: readonly string[]): string[] {
+    const bySchema = new Map<string, { file: string; folder: string }[]>();
+    for (const folder of folders) {
+      const key = this.manifest(folder)?.schema ?? folder;
+      const files = this.parquetFiles(folder).map((file) => ({ file, folder }));
+      if (files.length > 0) bySchema.set(key, [...(bySchema.get(key) ?? []), ...files]);
+    }
+    return [...bySchema.values()].map((files) => {
+      const names = files.map(({ folder }) => duckdbString(folder));
+      const folder =
+        new Set(names).size > 1
+          ? `[${names.join(', ')}][CAST(file_index AS BIGINT) + 1]`
+          : names[0];
+      const scan = readParquet(files.map(({ file }) => file));
+      return `SELECT to_json(firn_row) AS raw, ${folder} AS folder FROM ${scan} AS firn_row`;
+    });
+  }
+
+  rows(folders: readonly string[]): Sql {
+    const selects = this.#parquetScans(folders);
+    // In one scan, because each has buffers of its own.
+    const converted = folders.map((folder) => this.convertedRows(folder)).filter(existsSync);
+    if (converted.length > 0) {
+      selects.push(`SELECT json AS raw,
+          regexp_extract(replace(filename, '\\', '/'), '.*(run=[^/]+/attempt=[0-9]+)', 1) AS folder
+        FROM read_ndjson_objects([${converted.map(fileLiteral).join(', ')}],
+          filename = true, hive_partitioning = false)`);
+    }
+    const rows = selects.join(' UNION ALL ');
+    return new Sql(
+      this.#excludeNulls ? `SELECT ${WITHOUT_NULLS} AS raw, folder FROM (${rows})` : rows,
+    );
+  }
+
+  async count(folders: readonly string[]): Promise<Map<string, number>> {
+    return new Map(folders.map((folder) => [folder, this.manifest(folder)?.rows ?? 0]));
+  }
+
+  /** Files land by reference as they are exported, so there is never one to load again. */
+  async reload(): Promise<void> {}
+
+  async sweep(liveRunIds: readonly string[]): Promise<void> {
+    const live = new Set(liveRunIds.map((id) => `run=${id}`));
+    for (const entry of existsSync(this.#root) ? readdirSync(this.#root) : []) {
+      if (!live.has(entry)) rmSync(path.join(this.#root, entry), { recursive: true });
+    }
+  }
+}

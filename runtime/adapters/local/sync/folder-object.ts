@@ -1,0 +1,176 @@
+import {
+  createWriteStream,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  statSync,
+} from 'node:fs';
+import path from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import type { DuckDBResultReader } from '@duckdb/node-api';
+import { duckdbString } from '../../../../model/quoting.ts';
+import { FirnError, messageOf } from '../../../core/errors.ts';
+import type { Field } from '../../../ports/source.ts';
+import type { Row } from '../../../ports/sql.ts';
+import type {
+  Counted,
+  Progress,
+  Query,
+  Size,
+  SourceObject,
+  SyncSource,
+} from '../../../sync/ports.ts';
+import { FILTER_REMEDY } from '../../../sync/query.ts';
+import { fileLiteral, openDuckDb, withConnection } from '../duckdb/instance.ts';
+import { explainFullDisk, writingTo } from '../file-errors.ts';
+import { FileProbe } from '../files/parquet-reader.ts';
+import { isParquet, type TableFiles } from '../files/table-files.ts';
+import { describeFiles } from '../ga4/folder-source.ts';
+import type { StagedFolders } from '../staged-folders.ts';
+import { duckdbFlattening, GOOGLE_SQL_NAMES } from './dialects.ts';
+import type { Reading } from './inferred-schema.ts';
+import { readSchema, relationOf, type SourceFiles, type TableSchema } from './table-schema.ts';
+import { typedLines } from './typed-rows.ts';
+
+export interface FolderObjectOptions {
+  readonly tables: TableFiles;
+  readonly table: string;
+  readonly schemaFile: string;
+  readonly reading: Reading;
+  readonly staged: StagedFolders;
+  /** Stands for the staging dataset. */
+  readonly temporaryFolder: string;
+}
+
+/** A table's files as a sync's source, with DuckDB in BigQuery's place. */
+export class FolderObject implements SyncSource {
+  readonly dialect = duckdbFlattening;
+  readonly #options: FolderObjectOptions;
+  readonly #probe = new FileProbe();
+  #schema: { readonly of: string; readonly schema: TableSchema } | undefined;
+
+  constructor(options: FolderObjectOptions) {
+    this.#options = options;
+  }
+
+  async describe(): Promise<SourceObject | undefined> {
+    const { tables, table, schemaFile } = this.#options;
+    const found = await describeFiles(tables, table, this.#probe);
+    const declaredAt = Math.round(statSync(schemaFile, { throwIfNoEntry: false })?.mtimeMs ?? 0);
+    const modifiedAt = Math.max(found?.version.modifiedAt ?? 0, declaredAt);
+    return found && { ...found, kind: 'table', version: { ...found.version, modifiedAt } };
+  }
+
+  async #study(): Promise<{ files: SourceFiles; schema: TableSchema }> {
+    const { tables, table, schemaFile, reading } = this.#options;
+    const found = tables.find(table)?.files ?? [];
+    const paths = found.map((file) => file.path);
+    const files = {
+      parquet: paths.filter(isParquet),
+      json: paths.filter((it) => !isParquet(it)),
+      schemaFile,
+    };
+    const key = JSON.stringify(found);
+    if (this.#schema?.of !== key) {
+      this.#schema = { of: key, schema: await readSchema(files, reading, this.#probe) };
+    }
+    return { files, schema: this.#schema.schema };
+  }
+
+  async fields(): Promise<Field[]> {
+    return (await this.#study()).schema.fields;
+  }
+
+  #temporary(name: string): string {
+    mkdirSync(this.#options.temporaryFolder, { recursive: true });
+    return path.join(this.#options.temporaryFolder, name);
+  }
+
+  /** The table as DuckDB reads it. JSON rows are first written to `converted`. */
+  async #relation(converted: string): Promise<string> {
+    const { files, schema } = await this.#study();
+    await pipeline(async function* () {
+      for (const file of files.json) yield* typedLines(file, schema.fromJson, schema.declared);
+    }, createWriteStream(converted));
+    return relationOf(files, schema, converted);
+  }
+
+  async #run(statement: Query): Promise<DuckDBResultReader> {
+    const converted = this.#temporary(`${this.#options.table}.jsonl`);
+    const instance = await openDuckDb();
+    try {
+      const text = statement(await this.#relation(converted));
+      return await withConnection(instance, async (connection) => {
+        await connection.run(["SET TimeZone = 'UTC'", ...GOOGLE_SQL_NAMES].join(';'));
+        return connection.runAndReadAll(text);
+      });
+    } catch (error) {
+      const explained = explainFullDisk(error, this.#options.temporaryFolder);
+      if (explained instanceof FirnError) throw explained;
+      const cause = messageOf(error)
+        .split('\n')[0]
+        ?.replace(/JSON transform error in file ".*", in line/, 'row');
+      const remedy = /^(Binder|Parser|Catalog)/.test(cause ?? '')
+        ? `${FILTER_REMEDY}. In local mode DuckDB runs it, which lacks some of GoogleSQL`
+        : 'correct the value, its type in the schema, or the filter';
+      throw new FirnError('bad-data', `${this.#options.table}: ${cause}`, remedy, { cause: error });
+    } finally {
+      instance.closeSync();
+      rmSync(converted, { force: true });
+    }
+  }
+
+  materialise(): Promise<Progress> {
+    return Promise.reject(new Error('a folder has no Legacy SQL view'));
+  }
+
+  async count(_jobId: string, query: Query): Promise<Counted> {
+    return { rows: Number((await this.#run(query)).value(0, 0)), bytesBilled: 0 };
+  }
+
+  async select(_jobId: string, query: Query, into: string): Promise<Progress> {
+    const file = this.#temporary(into);
+    if (!existsSync(file)) {
+      const draft = this.#temporary(`${this.#options.table}.draft`);
+      await this.#run((from) => `COPY (${query(from)}) TO ${duckdbString(draft)} (FORMAT PARQUET)`);
+      renameSync(draft, file);
+    }
+    return { bytesBilled: 0 };
+  }
+
+  /** The temporary file lands by reference; it outlives its run. */
+  async extract(_jobId: string, temporary: string, folder: string): Promise<Progress> {
+    const { rows } = await this.measure(temporary);
+    const { staged, table } = this.#options;
+    await writingTo(`the export of ${table}`, async () =>
+      staged.finish(folder, rows, [this.#temporary(temporary)]),
+    );
+    return { bytesBilled: 0 };
+  }
+
+  async measure(temporary: string): Promise<Size> {
+    const file = this.#temporary(temporary);
+    const totals = `SELECT coalesce(sum(row_group_num_rows), 0), coalesce(sum(row_group_bytes), 0) FROM parquet_metadata(${fileLiteral(file)}) WHERE column_id = 0`;
+    const [[rows, bytes] = []] = (await this.#probe.ask(file, totals)).getRows();
+    return { rows: Number(rows), bytes: Number(bytes) };
+  }
+
+  async temporaries(): Promise<string[]> {
+    return readdirSync(this.#temporary(''));
+  }
+
+  async drop(temporary: string): Promise<void> {
+    rmSync(this.#temporary(temporary), { force: true });
+  }
+
+  async dryRun(query: Query = (from) => `SELECT * FROM ${from}`): Promise<{ bytes: number }> {
+    await this.#run((from) => `DESCRIBE ${query(from)}`);
+    return { bytes: (await this.describe())?.version.bytes ?? 0 };
+  }
+
+  async ask(query: Query): Promise<Row> {
+    return (await this.#run(query)).getRowObjectsJS()[0] ?? {};
+  }
+}

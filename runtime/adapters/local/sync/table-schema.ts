@@ -1,0 +1,80 @@
+import { duckdbString, quoteName } from '../../../../model/quoting.ts';
+import { FirnError } from '../../../core/errors.ts';
+import type { Field } from '../../../ports/source.ts';
+import { fileLiteral, readParquet } from '../duckdb/instance.ts';
+import { readJsonRows } from '../files/json-rows.ts';
+import type { FileProbe } from '../files/parquet-reader.ts';
+import { declaredFields } from './declared-schema.ts';
+import { InferredSchema, type Reading } from './inferred-schema.ts';
+import { absentFields, merged } from './merge-fields.ts';
+import { readingType } from './typed-rows.ts';
+
+export interface SourceFiles {
+  readonly parquet: readonly string[];
+  readonly json: readonly string[];
+  readonly schemaFile: string;
+}
+
+export interface TableSchema {
+  readonly fields: Field[];
+  /** Those of the schema file. */
+  readonly declared: readonly Field[];
+  /** Those that are read from JSONL. With no such file, the declared that Parquet lacks. */
+  readonly fromJson: readonly Field[];
+}
+
+/** A field that the declared schema lacks is added to it, and not lost. */
+export async function readSchema(
+  { parquet, json, schemaFile }: SourceFiles,
+  reading: Reading,
+  probe: FileProbe,
+): Promise<TableSchema> {
+  const declared = declaredFields(schemaFile) ?? [];
+  let known = declared;
+  let absent = declared;
+  for (const file of parquet) {
+    const fields = await probe.exactFields(file);
+    known = merged(known, { file, fields }, declared);
+    absent = absentFields(absent, fields);
+  }
+  const inferred = new InferredSchema(known, reading);
+  let fileWithRows: string | undefined;
+  for (const file of json) {
+    for await (const { row } of readJsonRows(file)) {
+      inferred.learn(row, file);
+      fileWithRows = file;
+    }
+  }
+  const { fields } = inferred;
+  // No fields would be taken for no rows.
+  if (fileWithRows && fields.length === 0) {
+    const message = `${fileWithRows} has rows but no fields`;
+    throw new FirnError('bad-data', message, `declare its fields in ${schemaFile}`);
+  }
+  const fromJson = json.length > 0 ? fields : absent;
+  return {
+    fields,
+    declared,
+    fromJson: fromJson.filter(({ name }) => name !== '' && reading.isRead(name)),
+  };
+}
+
+/** The table as DuckDB reads it, once its JSON rows are written to `converted`. */
+export function relationOf(
+  { parquet }: SourceFiles,
+  { fromJson }: TableSchema,
+  converted: string,
+): string {
+  const scans = parquet.length > 0 ? [`SELECT * FROM ${readParquet(parquet)}`] : [];
+  if (fromJson.length > 0) {
+    const columns = fromJson.map(
+      (it) => `${duckdbString(it.name)}: ${duckdbString(readingType(it, 'VARCHAR'))}`,
+    );
+    const values = fromJson.map(
+      (it) => `CAST(${quoteName(it.name)} AS ${readingType(it, 'BLOB')}) AS ${quoteName(it.name)}`,
+    );
+    scans.push(`SELECT ${values.join(', ')} FROM read_ndjson(${fileLiteral(converted)},
+      columns = {${columns.join(', ')}}, records = true, hive_partitioning = false)`);
+  }
+  return `(${scans.join(' UNION ALL BY NAME ')})`;
+}

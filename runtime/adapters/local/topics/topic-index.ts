@@ -1,0 +1,100 @@
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import path from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { z } from 'zod';
+import { FirnError } from '../../../core/errors.ts';
+import type { Log } from '../../../core/log.ts';
+import { LINE_ENDS } from '../files/lines.ts';
+
+const FORMAT = 2;
+
+const count = z.int().min(0);
+const segmentSchema = z.object({
+  /** Empty once the file is seen deleted, which is this topic's retention. */
+  file: z.string(),
+  skipped: count,
+  lines: count,
+  offset: count,
+  time: z.number(),
+  /** Of all the file's lines up to the segment's last. */
+  digest: z.string(),
+  /** Size and modified time, which spare an unchanged file being read. */
+  stamp: z.string(),
+  /** How the lines were counted. Format 1 lacks it, and ended a line at any carriage return. */
+  lineEnd: z.enum(LINE_ENDS).default('any'),
+});
+/** Some lines of a file, and the offset of the first. */
+export type Segment = z.output<typeof segmentSchema>;
+
+export const endOf = (segments: readonly Segment[]): number => {
+  const last = segments.at(-1);
+  return last ? last.offset + last.lines : 0;
+};
+
+const hasNoGap = (segments: readonly Segment[]): boolean =>
+  segments.every(({ offset }, at) => offset === endOf(segments.slice(Math.max(0, at - 1), at)));
+
+const versionSchema = z.object({ format: z.int().min(1) });
+const indexSchema = versionSchema.extend({ segments: z.array(segmentSchema).refine(hasNoGap) });
+
+const textOf = (file: string): string | undefined =>
+  existsSync(file) ? readFileSync(file, 'utf8') : undefined;
+
+/** Undefined if the file is missing or damaged. */
+function segmentsIn(file: string): Segment[] | undefined {
+  const text = textOf(file);
+  let stored: unknown;
+  try {
+    stored = JSON.parse(text ?? '');
+  } catch {
+    return undefined;
+  }
+  const format = versionSchema.safeParse(stored).data?.format ?? FORMAT;
+  if (format > FORMAT)
+    throw new FirnError('refused', `${file} has format ${format}`, 'upgrade Firn');
+  return indexSchema.safeParse(stored).data?.segments;
+}
+
+/**
+ * Which offset each line of a topic's files has. It cannot be made again from the files, and a new
+ * one would give new lines the offsets of loaded ones, so it is kept twice.
+ */
+export class TopicIndex {
+  readonly #file: string;
+  readonly #copy: string;
+  readonly #log: Log;
+
+  constructor(folder: string, topic: string, log: Log) {
+    this.#file = path.join(folder, `${topic}.json`);
+    this.#copy = path.join(`${folder}-copy`, `${topic}.json`);
+    this.#log = log;
+  }
+
+  read(): Segment[] {
+    const segments = segmentsIn(this.#file);
+    const copied = segmentsIn(this.#copy);
+    if (segments && endOf(segments) >= endOf(copied ?? [])) return segments;
+    if (copied) {
+      this.#log.warn(
+        { file: this.#file, copy: this.#copy },
+        "the topic's index is missing, damaged or old, and is restored from its copy",
+      );
+      return copied;
+    }
+    const damaged = [this.#file, this.#copy].find((file) => existsSync(file));
+    if (!damaged) return [];
+    throw new FirnError(
+      'bad-data',
+      `the topic's index ${damaged} is damaged, and there is no good copy`,
+      'restore it from a backup, or delete both buckets/ and warehouse.duckdb to load everything again; with a new index alone, events would be skipped',
+    );
+  }
+
+  write(segments: readonly Segment[]): void {
+    const text = JSON.stringify({ format: FORMAT, segments });
+    for (const file of [this.#file, this.#copy]) {
+      mkdirSync(path.dirname(file), { recursive: true });
+      if (textOf(file) !== text) writeFileAtomic.sync(file, text);
+    }
+  }
+}

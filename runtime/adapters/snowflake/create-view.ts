@@ -1,0 +1,45 @@
+import type { ObjectName } from '../../../model/names.ts';
+import { quoteName, snowflakeString } from '../../../model/quoting.ts';
+import { type Connection, type Row, Sql } from '../../ports/sql.ts';
+import type { CreateView } from '../../ports/views.ts';
+
+/** SHOW needs no warehouse. Its `text` is the statement that made the view. */
+async function showView(connection: Connection, [database, schema, name]: ObjectName) {
+  const show = `SHOW VIEWS LIKE ${snowflakeString(name)} IN SCHEMA ${quoteName(database, schema)}`;
+  // In LIKE, an underscore stands for any character.
+  return (await connection.query(new Sql(show))).find((row) => row.name === name);
+}
+
+/** Keeps what an administrator has set, but for policies, which no clause copies. */
+function replaceView(name: ObjectName, query: string, old: Row = {}): string {
+  const secure = String(old.is_secure) === 'true' ? 'SECURE ' : '';
+  const comment = old.comment ? ` COMMENT = ${snowflakeString(String(old.comment))}` : '';
+  return `CREATE OR REPLACE ${secure}VIEW ${quoteName(...name)} COPY GRANTS COPY TAGS${comment} AS ${query}`;
+}
+
+/** `readerRole` is granted each view, unless another team makes the grants. */
+export const createSnowflakeView =
+  (readerRole: string | undefined): CreateView =>
+  (name, query) => {
+    const view = quoteName(...name);
+    const create = [
+      // A view made with COPY GRANTS gets none of the schema's future grants.
+      `CREATE VIEW IF NOT EXISTS ${view} AS SELECT NULL AS "PENDING"`,
+      replaceView(name, query),
+    ];
+    const share = readerRole
+      ? [`GRANT SELECT ON VIEW ${view} TO ROLE ${quoteName(readerRole)}`]
+      : [];
+    return {
+      statements: [...create, ...share],
+      async update(connection) {
+        const old = await showView(connection, name);
+        // Replacing a view drops its policies, and makes the streams on it stale.
+        const isCurrent = String(old?.text).endsWith(query);
+        const change = old ? [replaceView(name, query, old)] : create;
+        for (const statement of [...(isCurrent ? [] : change), ...share]) {
+          await connection.query(new Sql(statement));
+        }
+      },
+    };
+  };

@@ -1,0 +1,153 @@
+import { promisify } from 'node:util';
+import pTimeout from 'p-timeout';
+import type Snowflake from 'snowflake-sdk';
+import { SECOND_MS, STATEMENT_TIMEOUT_MS } from '../../../model/time.ts';
+import type { FirnError } from '../../core/errors.ts';
+import type { Patience } from '../../core/retry-policy.ts';
+import { type Connection, type Database, type Row, Sql } from '../../ports/sql.ts';
+import { snowflakeDialect } from './dialect.ts';
+import { loadDriver } from './driver.ts';
+import { answeredCode, loginError, statementError } from './errors.ts';
+
+const LOCK_TIMEOUT_SECONDS = 360;
+
+/** Whatever the account's defaults are, every session has these. */
+const sessionParameters = (autocommit: boolean): string[] => [
+  `AUTOCOMMIT = ${autocommit ? 'TRUE' : 'FALSE'}`,
+  'TRANSACTION_ABORT_ON_ERROR = TRUE',
+  `LOCK_TIMEOUT = ${LOCK_TIMEOUT_SECONDS}`,
+  `STATEMENT_TIMEOUT_IN_SECONDS = ${STATEMENT_TIMEOUT_MS / SECOND_MS}`,
+  "TIMEZONE = 'UTC'",
+  "DATE_INPUT_FORMAT = 'AUTO'",
+  "DATE_OUTPUT_FORMAT = 'YYYY-MM-DD'",
+  "TIMESTAMP_INPUT_FORMAT = 'AUTO'",
+  'QUOTED_IDENTIFIERS_IGNORE_CASE = FALSE',
+];
+
+export interface SnowflakeLogin {
+  readonly account: string;
+  readonly user: string;
+  readonly role: string;
+  readonly warehouse: string | undefined;
+  readonly database: string;
+  readonly schema: string;
+  readonly queryTag: string;
+  /** For PrivateLink; by default the address follows from the account. */
+  readonly url: string | undefined;
+  readonly identity:
+    | { readonly privateKey: () => Promise<string> }
+    | { readonly impersonating: string | undefined };
+}
+
+/** A login that is not the runtime's, in the driver's own terms. */
+export interface DriverLogin {
+  readonly user: string;
+  readonly options: Snowflake.ConnectionOptions;
+}
+
+async function driverOptions(login: SnowflakeLogin): Promise<Snowflake.ConnectionOptions> {
+  const { account, user, role, warehouse, database, schema, queryTag, url, identity } = login;
+  const credentials: Partial<Snowflake.ConnectionOptions> =
+    'privateKey' in identity
+      ? { authenticator: 'SNOWFLAKE_JWT', privateKey: await identity.privateKey() }
+      : {
+          authenticator: 'WORKLOAD_IDENTITY',
+          workloadIdentityProvider: 'GCP',
+          ...(identity.impersonating && {
+            workloadIdentityImpersonationPath: [identity.impersonating],
+          }),
+        };
+  return {
+    account,
+    username: user,
+    role,
+    database,
+    schema,
+    queryTag,
+    ...(warehouse && { warehouse }),
+    ...(url && { accessUrl: url }),
+    ...credentials,
+  };
+}
+
+class Session implements Connection {
+  readonly #connection: Snowflake.Connection;
+  readonly #timeoutMs: number;
+  #lost: FirnError | undefined;
+
+  constructor(connection: Snowflake.Connection, timeoutMs: number) {
+    this.#connection = connection;
+    this.#timeoutMs = timeoutMs;
+  }
+
+  async #send({ text, binds }: Sql): Promise<{ rows: Row[]; changed: number }> {
+    // The driver may still deliver an unanswered statement. After a ROLLBACK it would run outside
+    // the transaction, so nothing more is sent, and the end of the session does the rollback.
+    if (this.#lost) throw this.#lost;
+    const answer = new Promise<{ rows: Row[]; changed: number }>((resolve, reject) => {
+      this.#connection.execute({
+        sqlText: text,
+        binds: [...binds],
+        complete: (error, statement, rows = []) =>
+          error ? reject(error) : resolve({ rows, changed: statement.getNumUpdatedRows() ?? 0 }),
+      });
+    });
+    return pTimeout(answer, { milliseconds: this.#timeoutMs }).catch((cause: unknown) => {
+      const error = statementError(cause);
+      if (answeredCode(cause) === undefined) this.#lost = error;
+      throw error;
+    });
+  }
+
+  async query(statement: Sql): Promise<Row[]> {
+    return (await this.#send(statement)).rows;
+  }
+
+  async execute(statement: Sql): Promise<number> {
+    return (await this.#send(statement)).changed;
+  }
+}
+
+export class SnowflakeDatabase implements Database {
+  readonly dialect = snowflakeDialect;
+  readonly #login: SnowflakeLogin | DriverLogin;
+  readonly #patience: Patience;
+
+  constructor(login: SnowflakeLogin | DriverLogin, patience: Patience) {
+    this.#login = login;
+    this.#patience = patience;
+  }
+
+  async #logIn(): Promise<Snowflake.Connection> {
+    const login = this.#login;
+    try {
+      const options = 'options' in login ? login.options : await driverOptions(login);
+      const connection = (await loadDriver()).createConnection({ ...options, application: 'Firn' });
+      const loggedIn = new Promise<void>((resolve, reject) => {
+        connection.connectAsync((error) => (error ? reject(error) : resolve())).catch(reject);
+      });
+      await pTimeout(loggedIn, { milliseconds: this.#patience.requestMs });
+      return connection;
+    } catch (error) {
+      throw loginError(error, login.user);
+    }
+  }
+
+  async connect<T>(
+    work: (connection: Connection) => Promise<T>,
+    { autocommit } = { autocommit: true },
+  ): Promise<T> {
+    const connection = await this.#logIn();
+    try {
+      const session = new Session(connection, this.#patience.statementMs);
+      await session.execute(
+        new Sql(`ALTER SESSION SET ${sessionParameters(autocommit).join(', ')}`),
+      );
+      return await work(session);
+    } finally {
+      // Snowflake ends an abandoned session by itself, so a failed logout changes nothing.
+      const loggedOut = promisify(connection.destroy).call(connection);
+      await pTimeout(loggedOut, { milliseconds: this.#patience.requestMs }).catch(() => undefined);
+    }
+  }
+}

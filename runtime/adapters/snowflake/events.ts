@@ -1,0 +1,32 @@
+import { quoteName } from '../../../model/quoting.ts';
+import { isKind } from '../../core/errors.ts';
+import type { EventsDialect } from '../../snowplow/ports.ts';
+import { createSnowflakeView } from './create-view.ts';
+import { snowflakeSinks } from './sync-types.ts';
+
+/** `role` is the loader's. `readerRole` is granted what it makes, unless another team does that. */
+export const snowflakeEvents = (role: string, readerRole: string | undefined): EventsDialect => ({
+  types: {
+    text: 'VARCHAR',
+    uuid: 'VARCHAR',
+    timestamp: 'TIMESTAMP_NTZ',
+    integer: 'INTEGER',
+    double: 'DOUBLE PRECISION',
+    money: 'NUMBER(18,2)',
+    boolean: 'BOOLEAN',
+    contexts: 'ARRAY',
+    unstruct_event: 'OBJECT',
+  },
+  isAbsent: (error) => isKind(error, 'denied') && /does not exist/.test(error.message),
+  createView: createSnowflakeView(readerRole),
+  share: snowflakeSinks(readerRole).share,
+  grant(privilege, table) {
+    const [database, schema] = table;
+    const to = `TO ROLE ${quoteName(role)}`;
+    return [
+      `GRANT USAGE ON DATABASE ${quoteName(database)} ${to}`,
+      `GRANT USAGE ON SCHEMA ${quoteName(database, schema)} ${to}`,
+      `GRANT ${privilege} ON TABLE ${quoteName(...table)} ${to}${privilege === 'OWNERSHIP' ? ' COPY CURRENT GRANTS' : ''}`,
+    ];
+  },
+});

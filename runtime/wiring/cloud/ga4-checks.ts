@@ -1,0 +1,62 @@
+import prettyBytes from 'pretty-bytes';
+import { sinkName } from '../../../model/kinds/ga4/export-types.ts';
+import { type Ga4Property, ga4Names } from '../../../model/kinds/ga4/settings.ts';
+import { snowflakeNames } from '../../../model/names.ts';
+import { quoteName } from '../../../model/quoting.ts';
+import type { GoogleAccess } from '../../adapters/google/access.ts';
+import type { BigQuerySource } from '../../adapters/google/bigquery-source.ts';
+import { demand, type Examination } from '../../core/checklist.ts';
+import { listGa4Tables } from '../../ga4/check-source.ts';
+import type { Database } from '../../ports/sql.ts';
+import type { Pipe } from '../../staged/warehouse.ts';
+import { checkDeployedConfig, checkIntake, checkLocation } from './shared/checks.ts';
+
+interface Services {
+  readonly access: GoogleAccess;
+  readonly source: BigQuerySource;
+  readonly database: Database;
+  readonly pipe: Pipe;
+}
+
+/** No use of APPENDS on a GA4 table is on record, and every intraday increment rests on it. */
+async function checkAppends(source: BigQuerySource): Promise<string | undefined> {
+  const intraday = (await listGa4Tables(source)).filter(({ type }) => type === 'intraday');
+  const newest = intraday
+    .map(({ name }) => name)
+    .sort()
+    .at(-1);
+  const table = newest === undefined ? undefined : await source.describe(newest);
+  if (!table || table.readableUntil <= table.version.createdAt) return undefined;
+  const until = table.readableUntil;
+  const windows = await source.countWindows(
+    table.name,
+    (table.version.createdAt + until) / 2,
+    until,
+  );
+  const { rows } = await source.countUntil(table.name, until);
+  demand(
+    windows.rows === rows,
+    `two windows of APPENDS have ${windows.rows} rows of ${table.name}, which has ${rows}`,
+    'intraday rows may be missing until their day closes; report this',
+  );
+  return `two windows add up to the ${rows} rows of ${table.name}, and billed ${prettyBytes(windows.bytesBilled)}`;
+}
+
+/** The part of `firn doctor` that only the cloud has. */
+export async function examineCloud(
+  it: Examination,
+  settings: Ga4Property,
+  { access, source, ...snowflake }: Services,
+): Promise<void> {
+  const { deployment, property, exports } = settings;
+  await checkDeployedConfig(it, access, 'ga4', property, settings);
+  await checkLocation(it, source.dataset, settings.location);
+  await it.check('reading rows', async () => {
+    const [table] = await listGa4Tables(source);
+    return table && `${table.name} has ${(await source.checksum(table.name, [])).rows} rows`;
+  });
+  if (exports.includes('intraday')) await it.check('APPENDS', () => checkAppends(source));
+  const { inSchema } = snowflakeNames(deployment);
+  const sinks = exports.map((type) => quoteName(...inSchema(sinkName(property, type))));
+  await checkIntake(it, snowflake, ga4Names(settings), sinks);
+}

@@ -1,0 +1,43 @@
+import { datasetName } from '../../../model/kinds/ga4/export-types.ts';
+import { type Ga4Property, ga4Names } from '../../../model/kinds/ga4/settings.ts';
+import { snowflakeNames } from '../../../model/names.ts';
+import type { GoogleAccess } from '../../adapters/google/access.ts';
+import { BigQuerySource } from '../../adapters/google/bigquery-source.ts';
+import { canaryQuery } from '../../adapters/google/canary.ts';
+import { snowflakeViews } from '../../adapters/snowflake/views.ts';
+import type { Log } from '../../core/log.ts';
+import { Exclusion } from '../../ga4/exclusion.ts';
+import { EXTRACT_QUOTA } from '../../ga4/extract-quota.ts';
+import type { Ga4Ports } from '../../ga4/ports.ts';
+import { ga4Warehouse } from '../../ga4/sinks.ts';
+import { examineCloud } from './ga4-checks.ts';
+import { readerOf } from './shared/snowflake-login.ts';
+import { cloudStagedPorts } from './shared/staged-ports.ts';
+
+/** A property's ports on Google Cloud and Snowflake, for the function and the CLI alike. */
+export function cloudGa4Ports(settings: Ga4Property, access: GoogleAccess, log: Log): Ga4Ports {
+  const { deployment, property, project, location, excludeNulls, maxBytesBilled } = settings;
+  const names = { ...ga4Names(settings), excludeNulls };
+  const { exporting, landedRows, ...shared } = cloudStagedPorts(
+    { deployment, kind: 'ga4', pipeline: property, names },
+    access,
+    log,
+  );
+  const source = new BigQuerySource(access, {
+    ...{ ...exporting, project, location, maxBytesBilled },
+    dataset: datasetName(property),
+    excluded: Exclusion.of(settings.excludeFields),
+  });
+  return {
+    ...{ ...shared, source },
+    warehouse: ga4Warehouse(shared.database, names, landedRows),
+    extractQuota: EXTRACT_QUOTA,
+    viewDialect: snowflakeViews(readerOf(deployment)),
+    clinic: {
+      examine: (it) => examineCloud(it, settings, { ...shared, source, access }),
+      exportCanary: (folder, empty) => source.exportQuery(canaryQuery(empty), folder),
+      landedRows,
+      scratch: snowflakeNames(deployment).inLandingSchema,
+    },
+  };
+}

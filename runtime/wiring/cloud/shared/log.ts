@@ -1,0 +1,27 @@
+import { pino } from 'pino';
+import type { PipelineKind } from '../../../../model/names.ts';
+import { ERROR, stackOf } from '../../../core/errors.ts';
+import type { Log } from '../../../core/log.ts';
+
+/** In the shape that Cloud Logging reads. */
+const logger = pino({
+  base: null,
+  messageKey: 'message',
+  timestamp: pino.stdTimeFunctions.isoTime,
+  formatters: {
+    level: (label) => ({ severity: label === 'warn' ? 'WARNING' : label.toUpperCase() }),
+  },
+});
+
+export function cloudLog(kind: PipelineKind, pipeline: string): Log {
+  const log = logger.child({ deployment: process.env.FIRN_NAME, kind, pipeline });
+  // Cloud Logging takes `message` for the line itself, so a fault's goes under another name.
+  const write =
+    (level: keyof Log): Log['info'] =>
+    ({ message, [ERROR]: error, ...fields }, line) =>
+      log[level](
+        { ...fields, cause: message, stack: error === undefined ? undefined : stackOf(error) },
+        line,
+      );
+  return { info: write('info'), warn: write('warn'), error: write('error') };
+}

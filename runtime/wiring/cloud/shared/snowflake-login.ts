@@ -1,0 +1,36 @@
+import {
+  type Deployment,
+  keyPairOf,
+  type PipelineKind,
+  snowflakeNames,
+  snowflakeOf,
+} from '../../../../model/names.ts';
+import type { GoogleAccess } from '../../../adapters/google/access.ts';
+import { readSecret } from '../../../adapters/google/secrets.ts';
+import type { SnowflakeLogin } from '../../../adapters/snowflake/database.ts';
+
+export function snowflakeLogin(
+  deployment: Deployment,
+  kind: PipelineKind,
+  pipeline: string,
+  access: GoogleAccess,
+): SnowflakeLogin {
+  const { account, warehouse, database, schema, user, role } = snowflakeNames(deployment);
+  const keyPair = keyPairOf(deployment, kind);
+  return {
+    ...{ account, warehouse, database, schema },
+    user: user(kind),
+    role: role(kind),
+    queryTag: `firn/${deployment.name}/${pipeline}`,
+    url: process.env.FIRN_SNOWFLAKE_URL,
+    identity: keyPair
+      ? { privateKey: () => readSecret(access, keyPair.secret) }
+      : { impersonating: access.impersonating },
+  };
+}
+
+/** The role that the runtime shares what it makes with; none where another team makes the grants. */
+export const readerOf = (deployment: Deployment): string | undefined =>
+  snowflakeOf(deployment).existing.includes('grants')
+    ? undefined
+    : snowflakeNames(deployment).readerRole;

@@ -1,0 +1,76 @@
+import { randomUUID } from 'node:crypto';
+import { type Snowplow, snowplowNames } from '../../../model/kinds/snowplow/settings.ts';
+import { googleNames } from '../../../model/names.ts';
+import { isoTime, SECOND_MS } from '../../../model/time.ts';
+import type { GoogleAccess } from '../../adapters/google/access.ts';
+import { GcsArchive } from '../../adapters/google/gcs-archive.ts';
+import { GcsBucket } from '../../adapters/google/gcs-bucket.ts';
+import { fetchIdToken } from '../../adapters/google/id-token.ts';
+import { PubSubSubscription } from '../../adapters/google/subscription.ts';
+import { SnowflakeDatabase } from '../../adapters/snowflake/database.ts';
+import { snowflakeEvents } from '../../adapters/snowflake/events.ts';
+import { SnowpipeStream } from '../../adapters/snowflake/stream.ts';
+import { StreamingClient } from '../../adapters/snowflake/streaming-client.ts';
+import { demand, type Examination } from '../../core/checklist.ts';
+import { systemClock } from '../../core/clock.ts';
+import type { Log } from '../../core/log.ts';
+import { HEARTBEAT_MS } from '../../snowplow/loader.ts';
+import type { SnowplowPorts } from '../../snowplow/ports.ts';
+import { openState } from '../../snowplow/state.ts';
+import { checkDeployedConfig } from './shared/checks.ts';
+import { cloudTopics } from './shared/kafka.ts';
+import { readerOf, snowflakeLogin } from './shared/snowflake-login.ts';
+
+/** A lane backs off by itself, and while it waits on a dead broker it keeps others from reading. */
+const KAFKA_PATIENCE = { requestMs: 10 * SECOND_MS, retries: 1 };
+const LEASE_MS = 3 * HEARTBEAT_MS;
+
+export function cloudSnowplowPorts(
+  settings: Snowplow,
+  access: GoogleAccess,
+  log: Log,
+): SnowplowPorts {
+  const { deployment, name, kafka, table } = settings;
+  const { archiveBucket, group, subscription, worker } = snowplowNames(settings);
+  const login = snowflakeLogin(deployment, 'snowplow', name, access);
+  const idToken = () => fetchIdToken(access, 'snowflakecomputing.com');
+  const database = new SnowflakeDatabase({ ...login, warehouse: undefined }, access.patience);
+  const stateBucket = new GcsBucket(access, googleNames(deployment).stateBucket);
+
+  async function examine(it: Examination): Promise<void> {
+    await checkDeployedConfig(it, access, 'snowplow', name, settings);
+    await it.check('worker', async () => {
+      const { paused, lease, checkedAt } = await openState(settings, { stateBucket, log }).read();
+      if (paused) return 'paused';
+      demand(
+        (lease?.until ?? 0) > Date.now(),
+        'no worker is loading',
+        `see the logs of the Cloud Run service ${worker}`,
+      );
+      return `last heard from at ${isoTime(checkedAt ?? Date.now())}`;
+    });
+  }
+
+  return {
+    ...{ stateBucket, examine, log },
+    source: kafka
+      ? {
+          topics: cloudTopics(kafka, group, {
+            ...access,
+            patience: { ...access.patience, ...KAFKA_PATIENCE },
+          }),
+        }
+      : { subscription: new PubSubSubscription(access, subscription) },
+    stream: new SnowpipeStream(
+      new StreamingClient(login, idToken, access.patience),
+      database,
+      table,
+    ),
+    database,
+    eventsDialect: snowflakeEvents(login.role, readerOf(deployment)),
+    archive: new GcsArchive(access, archiveBucket),
+    clock: systemClock,
+    newId: randomUUID,
+    leaseMs: LEASE_MS,
+  };
+}

@@ -1,0 +1,39 @@
+import { type Sync, syncNames } from '../../../model/kinds/sync/settings.ts';
+import { googleNames } from '../../../model/names.ts';
+import type { GoogleAccess } from '../../adapters/google/access.ts';
+import { BigQueryObject } from '../../adapters/google/bigquery-object.ts';
+import { snowflakeSinks } from '../../adapters/snowflake/sync-types.ts';
+import type { Log } from '../../core/log.ts';
+import type { SyncPorts } from '../../sync/ports.ts';
+import { syncWarehouse } from '../../sync/sink.ts';
+import { checkDeployedConfig, checkIntake, checkLocation } from './shared/checks.ts';
+import { readerOf } from './shared/snowflake-login.ts';
+import { cloudStagedPorts } from './shared/staged-ports.ts';
+
+export function cloudSyncPorts(settings: Sync, access: GoogleAccess, log: Log): SyncPorts {
+  const { deployment, name, location, maxBytesBilled } = settings;
+  const names = { ...syncNames(settings), excludeNulls: false };
+  const { exporting, landedRows, ...shared } = cloudStagedPorts(
+    { deployment, kind: 'sync', pipeline: name, names },
+    access,
+    log,
+  );
+  const source = new BigQueryObject(access, {
+    ...{ ...exporting, ...settings.source, location, maxBytesBilled },
+    stagingDataset: googleNames(deployment).stagingDataset(location),
+  });
+  const sinkDialect = snowflakeSinks(readerOf(deployment));
+  return {
+    ...{ ...shared, source, sinkDialect },
+    warehouse: syncWarehouse(settings, shared.database, sinkDialect, landedRows),
+    async examine(it) {
+      await checkDeployedConfig(it, access, 'sync', name, settings);
+      await checkLocation(it, source.dataset, location);
+      await it.check(
+        'staging dataset',
+        async () => `it has ${(await source.temporaries()).length} temporary tables`,
+      );
+      await checkIntake(it, shared, names, []);
+    },
+  };
+}

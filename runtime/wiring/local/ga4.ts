@@ -1,0 +1,108 @@
+import { randomUUID } from 'node:crypto';
+import { datasetName, sinkName, sliceOfTable } from '../../../model/kinds/ga4/export-types.ts';
+import { type Ga4Property, ga4Names } from '../../../model/kinds/ga4/settings.ts';
+import { SINK_LAYOUT } from '../../../model/layouts.ts';
+import { googleNames, snowflakeNames } from '../../../model/names.ts';
+import {
+  createLedger,
+  createLocalTable,
+  duckdbDatabase,
+} from '../../adapters/local/duckdb/database.ts';
+import { duckdbViews } from '../../adapters/local/duckdb/views.ts';
+import { FileProbe } from '../../adapters/local/files/parquet-reader.ts';
+import { TableFiles } from '../../adapters/local/files/table-files.ts';
+import { exportCanary } from '../../adapters/local/ga4/canary.ts';
+import { FolderSource } from '../../adapters/local/ga4/folder-source.ts';
+import { ga4TypeRestorer } from '../../adapters/local/ga4/values.ts';
+import { StagedFolders } from '../../adapters/local/staged-folders.ts';
+import type { Workspace } from '../../adapters/local/workspace.ts';
+import type { Clock } from '../../core/clock.ts';
+import type { Log } from '../../core/log.ts';
+import { Exclusion } from '../../ga4/exclusion.ts';
+import type { Ga4Ports } from '../../ga4/ports.ts';
+import { ga4Warehouse } from '../../ga4/sinks.ts';
+import { updateViews } from '../../ports/views.ts';
+import type { Warehouse } from '../../staged/warehouse.ts';
+
+/** DuckDB's error for a damaged Parquet page names no file, so a failed load looks for it. */
+const namingBadFiles = (inner: Warehouse, staged: StagedFolders, probe: FileProbe): Warehouse => ({
+  heads: () => inner.heads(),
+  ledgerRows: () => inner.ledgerRows(),
+  notes: () => inner.notes(),
+  write: (...notes) => inner.write(...notes),
+  publish: (loads, now) =>
+    inner.publish(loads, now).catch(async (error: unknown) => {
+      const files =
+        loads.length === 1 ? loads.flatMap(({ folder }) => staged.parquetFiles(folder)) : [];
+      for (const file of files) await probe.readThrough(file);
+      throw error;
+    }),
+});
+
+/** Such as `events_20260103 (1)`, or a shard that belongs in the table's folder. */
+function warnOfNearMisses(log: Log): (table: string) => void {
+  const warned = new Set<string>();
+  return (table) => {
+    if (
+      sliceOfTable(table) ||
+      !/^(events|(pseudonymous_)?users)_/i.test(table) ||
+      warned.has(table)
+    )
+      return;
+    warned.add(table);
+    log.warn({ table }, 'ignored: not named as GA4 names a table, such as events_20260131');
+  };
+}
+
+export function localGa4Ports(
+  settings: Ga4Property,
+  workspace: Workspace,
+  { clock, log }: { clock: Clock; log: Log },
+): Ga4Ports {
+  const { deployment, property, project } = settings;
+  const names = ga4Names(settings);
+  const { inSchema } = snowflakeNames(deployment);
+  const database = duckdbDatabase(workspace.warehouse, [
+    ...createLedger(names),
+    ...settings.sinks.map((type) =>
+      createLocalTable(inSchema(sinkName(property, type)), SINK_LAYOUT),
+    ),
+  ]);
+  const staged = new StagedFolders(
+    workspace.path('buckets', names.stagingBucket, names.stagingPrefix),
+    settings.excludeNulls,
+  );
+  const tables = new TableFiles(workspace.path('bigquery', project, datasetName(property)), log);
+  const probe = new FileProbe();
+  const landedRows = (folders: readonly string[]) => staged.rows(folders);
+  const warehouse = ga4Warehouse(database, names, landedRows);
+  const excluded = Exclusion.of(settings.excludeFields);
+  return {
+    source: new FolderSource({
+      tables,
+      staged,
+      probe,
+      excluded,
+      typeRestorer: ga4TypeRestorer,
+      onListed: warnOfNearMisses(log),
+    }),
+    stateBucket: workspace.bucket(googleNames(deployment).stateBucket),
+    stagingBucket: workspace.bucket(names.stagingBucket),
+    landing: staged,
+    warehouse: namingBadFiles(warehouse, staged, probe),
+    database,
+    define: (views) => updateViews(database, views),
+    viewDialect: duckdbViews,
+    clinic: {
+      // A folder has no location, grant or pipe to look into.
+      examine: () => Promise.resolve(),
+      exportCanary: (folder, empty) => exportCanary(staged, probe, folder, empty),
+      landedRows,
+      scratch: inSchema,
+    },
+    clock,
+    log,
+    newId: randomUUID,
+    leaseMs: 0,
+  };
+}
