@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
 import { trackLeases } from '../runtime/core/lease.ts';
-import { errorText } from './error-text.ts';
+import { errorText } from './text/error.ts';
 
 /** Otherwise the deployed runtime would wait for the lease to run out. A second signal ends at once. */
 export function releaseLeasesOnInterrupt(): void {

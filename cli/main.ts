@@ -2,8 +2,8 @@
 import { Command, CommanderError, Option } from 'commander';
 import { UsageError } from '../model/errors.ts';
 import { VERSION } from '../model/version.ts';
-import { errorText } from './error-text.ts';
 import type { ExitStatus, GlobalOptions } from './options.ts';
+import { errorText } from './text/error.ts';
 
 const program = new Command('firn')
   .description(
@@ -40,65 +40,88 @@ command(
   'play all four pipelines in .firn-demo, with no account',
   () => import('../demo/main.ts'),
 );
-command('init', 'write a starter config', () => import('./init.ts'))
+command('init', 'write a starter config', () => import('./commands/init.ts'))
   .option('--github <owner/repo>', 'add workflows and their bootstrap; also as owner@id/repo@id')
   .option('--overwrite', 'with --github: write those files anew');
-command('validate', 'check the config and its lock', () => import('./validate.ts'));
-command('synth', 'write the stacks to cdktf.out', () => import('./synth.ts'));
-command('plan [stacks...]', 'show what a deploy would change', () => import('./plan.ts')).option(
-  '--verbose',
-  "add Terraform's own plans",
-);
-command('deploy [stacks...]', 'plan, check and apply the stacks', () => import('./deploy.ts'))
+command('validate', 'check the config and its lock', () => import('./commands/validate.ts'));
+command('synth', 'write the stacks to cdktf.out', () => import('./commands/synth.ts'));
+command(
+  'plan [stacks...]',
+  'show what a deploy would change',
+  () => import('./commands/plan.ts'),
+).option('--verbose', "add Terraform's own plans");
+command(
+  'deploy [stacks...]',
+  'plan, check and apply the stacks',
+  () => import('./commands/deploy.ts'),
+)
   .option('--auto-approve', 'apply without asking')
   .option('--verbose', "add Terraform's own plans");
-command('forget <what>', 'leave behind what the config has dropped', () => import('./forget.ts'));
-command('grants', 'print what to ask of other teams', () => import('./grants.ts'));
+command(
+  'forget <what>',
+  'leave behind what the config has dropped',
+  () => import('./commands/forget.ts'),
+);
+command('grants', 'print what to ask of other teams', () => import('./commands/grants.ts'));
 command(
   'keypair',
   "make Snowplow's Snowflake key, in Secret Manager",
-  () => import('./keypair.ts'),
+  () => import('./commands/keypair.ts'),
 );
-command('run [name]', 'load all that is new, now', () => import('./run.ts'));
-command('status [name]', 'show freshness, loads and errors', () => import('./status.ts')).option(
-  '--check',
-  'exit 1 if something needs a person',
-);
-command('reload [name]', 'request a reload, which the next run does', () => import('./reload.ts'))
+command('run [name]', 'load all that is new, now', () => import('./commands/run.ts'));
+command(
+  'status [name]',
+  'show freshness, loads and errors',
+  () => import('./commands/status.ts'),
+).option('--check', 'exit 1 if something needs a person');
+command(
+  'reload [name]',
+  'request a reload, which the next run does',
+  () => import('./commands/reload.ts'),
+)
   .option('--type <export>', 'one export, such as daily, or one table')
   .option('--from <date>', 'the first date, as 2026-01-31')
   .option('--to <date>', 'the last date')
   .option('--force', 'replace a slice even if it loses most of its rows')
   .option('--cancel <id>', 'cancel an open request');
-command('report [name]', 'write the status as one HTML page', () => import('./report.ts')).option(
-  '--out <file>',
-  'write to this file, not to stdout',
-);
-command('pause [name]', 'stop loading until resumed', () => import('./pause.ts'));
-command('resume [name]', 'load again', () => import('./resume.ts'));
-command('verify [name]', 'compare source and sink, slice by slice', () => import('./verify.ts'))
+command(
+  'report [name]',
+  'write the status as one HTML page',
+  () => import('./commands/report.ts'),
+).option('--out <file>', 'write to this file, not to stdout');
+command('pause [name]', 'stop loading until resumed', () => import('./commands/pause.ts'));
+command('resume [name]', 'load again', () => import('./commands/resume.ts'));
+command(
+  'verify [name]',
+  'compare source and sink, slice by slice',
+  () => import('./commands/verify.ts'),
+)
   .option('--from <date>', 'the first date, as 2026-01-31')
   .option('--to <date>', 'the last date')
   .option('--repair', 'request a reload of each slice that differs');
 command(
   'doctor [name]',
   'check the set-up, and send a canary through',
-  () => import('./doctor.ts'),
+  () => import('./commands/doctor.ts'),
 ).option('--before-deploy', 'change nothing, and list what would stop a first deploy');
-command('replay <name>', "try a pipeline's dead letters again", () => import('./replay.ts'));
+command(
+  'replay <name>',
+  "try a pipeline's dead letters again",
+  () => import('./commands/replay.ts'),
+);
 command(
   'migrate <name>',
   "take over from Snowflake's connector or RDB Loader",
-  () => import('./migrate.ts'),
+  () => import('./commands/migrate.ts'),
 )
   .option('--from <place>', "the connector's database.schema, or the old events table")
   .option('--apply', 'carry the plan out, and do not only show it');
 command(
   'estimate [name]',
   'price a month, by service and interval',
-  () => import('./estimate.ts'),
+  () => import('./commands/estimate.ts'),
 ).option('--events-per-day <count>', "for each pipeline, in place of its source's real size");
-command('sql <query>', 'query the local warehouse', () => import('./sql.ts'));
+command('sql <query>', 'query the local warehouse', () => import('./commands/sql.ts'));
 
 function report(error: unknown): ExitStatus {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;

@@ -12,7 +12,7 @@ import { readConfig } from '../stacks/config-files.ts';
 import { catalogue, type Entry } from './catalogue.ts';
 import { releaseLeasesOnInterrupt } from './interrupt.ts';
 import type { GlobalOptions } from './options.ts';
-import { terminalLog } from './terminal-log.ts';
+import { terminalLog } from './text/log.ts';
 
 export interface Selection {
   /** A property id or a pipeline's name; all that are not retired if absent. */

@@ -1,8 +1,8 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { count, table } from '../cli/output.ts';
 import { askEach } from '../cli/pipelines.ts';
 import { STARTER } from '../cli/starter.ts';
+import { count, table } from '../cli/text/output.ts';
 import { playGa4 } from './ga4.ts';
 import { OTHER_PIPELINES, playOthers } from './others.ts';
 import { DIRECTORY, firn, OPTIONS } from './stage.ts';

@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { count } from '../cli/output.ts';
 import { askEach } from '../cli/pipelines.ts';
+import { count } from '../cli/text/output.ts';
 import { isoTime, MINUTE_MS } from '../model/time.ts';
 import type { LoadReport } from '../runtime/core/pipeline.ts';
 

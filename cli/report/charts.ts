@@ -1,7 +1,7 @@
 import prettyBytes from 'pretty-bytes';
 import { DAY_MS, isoDate } from '../../model/time.ts';
 import type { SliceStatus } from '../../runtime/core/pipeline.ts';
-import { count } from '../output.ts';
+import { count } from '../text/output.ts';
 import { type Html, html } from './html.ts';
 import type { Gap } from './missing-days.ts';
 import { readableDay } from './text.ts';

@@ -1,6 +1,6 @@
 import { DAY_MS, isoDate } from '../../model/time.ts';
 import type { SliceStatus } from '../../runtime/core/pipeline.ts';
-import { count } from '../output.ts';
+import { count } from '../text/output.ts';
 import { readableDay } from './text.ts';
 
 const LISTED_GAPS = 8;

@@ -1,4 +1,4 @@
-import { count } from '../output.ts';
+import { count } from '../text/output.ts';
 import { type Html, html } from './html.ts';
 import { CONDITIONS, type Condition, type RankedPipeline } from './ranking.ts';
 import { table } from './table.ts';

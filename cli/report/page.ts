@@ -1,7 +1,7 @@
 import type { StreamStatus, Trouble } from '../../runtime/core/pipeline.ts';
-import { count } from '../output.ts';
-import { reloadLine } from '../reload-line.ts';
-import { HEAD, headline, shortfallLines, streamRow } from '../status-text.ts';
+import { count } from '../text/output.ts';
+import { reloadLine } from '../text/reload.ts';
+import { HEAD, headline, shortfallLines, streamRow } from '../text/status.ts';
 import { bars, billed, calendar } from './charts.ts';
 import { html } from './html.ts';
 import { gapsLine } from './missing-days.ts';

@@ -1,6 +1,6 @@
 import type { Status, StreamStatus } from '../../runtime/core/pipeline.ts';
-import { reasonsForAttention } from '../attention.ts';
-import { shortfallLines } from '../status-text.ts';
+import { reasonsForAttention } from '../text/attention.ts';
+import { shortfallLines } from '../text/status.ts';
 import { type Gap, gapsIn, missingDays } from './missing-days.ts';
 
 export type NamedStatus = Status & { readonly kind: string; readonly name: string };

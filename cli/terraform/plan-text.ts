@@ -1,7 +1,7 @@
 import type { Change } from '../../model/plan/changes.ts';
 import type { Objection } from '../../model/plan/data-loss.ts';
 import { ACTIONS, type Action } from '../../model/plan/terraform-plan.ts';
-import { count } from '../output.ts';
+import { count } from '../text/output.ts';
 import type { StackPlan } from './stack.ts';
 
 const HEADINGS: Readonly<Record<Action, string>> = {

@@ -4,9 +4,9 @@ import path from 'node:path';
 import { UsageError } from '../../model/errors.ts';
 import { FOUNDATION_STACK } from '../../model/names.ts';
 import type { ExitStatus, GlobalOptions } from '../options.ts';
-import { synthesise } from '../synthesise.ts';
 import { planLines } from './plan-text.ts';
 import { Stack, type StackPlan } from './stack.ts';
+import { synthesise } from './synthesise.ts';
 
 export interface PlanOptions extends GlobalOptions {
   readonly verbose?: boolean;

@@ -4,9 +4,9 @@ import { type Change, changesOf } from '../../model/plan/changes.ts';
 import { type Objection, refusalsOf, warningsOf } from '../../model/plan/data-loss.ts';
 import { planSchema } from '../../model/plan/terraform-plan.ts';
 import { FirnError } from '../../runtime/core/errors.ts';
-import type { SynthesisedStack } from '../synthesise.ts';
 import { runTerraform, terraformProgram } from './program.ts';
 import { fetchSnowflakeToken } from './snowflake-token.ts';
+import type { SynthesisedStack } from './synthesise.ts';
 
 export interface StackPlan {
   readonly stack: string;

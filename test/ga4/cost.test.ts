@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { headline } from '../../cli/status-text.ts';
+import { headline } from '../../cli/text/status.ts';
 import { checkConfig } from '../../model/config/check.ts';
 import { billOf } from '../../model/cost/bill.ts';
 import { ga4Usage } from '../../model/cost/usage.ts';

@@ -1,14 +1,14 @@
 import { createPublicKey, generateKeyPairSync } from 'node:crypto';
 import { stringify } from 'yaml';
-import { UsageError } from '../model/errors.ts';
-import { snowflakeOf } from '../model/names.ts';
-import { type GoogleAccess, googleAccess } from '../runtime/adapters/google/access.ts';
-import { unlessStatus } from '../runtime/adapters/google/calls.ts';
-import { addSecret, readSecret } from '../runtime/adapters/google/secrets.ts';
-import { FirnError, isKind } from '../runtime/core/errors.ts';
-import { readConfig } from '../stacks/config-files.ts';
-import type { ExitStatus, GlobalOptions } from './options.ts';
-import { print } from './output.ts';
+import { UsageError } from '../../model/errors.ts';
+import { snowflakeOf } from '../../model/names.ts';
+import { type GoogleAccess, googleAccess } from '../../runtime/adapters/google/access.ts';
+import { unlessStatus } from '../../runtime/adapters/google/calls.ts';
+import { addSecret, readSecret } from '../../runtime/adapters/google/secrets.ts';
+import { FirnError, isKind } from '../../runtime/core/errors.ts';
+import { readConfig } from '../../stacks/config-files.ts';
+import type { ExitStatus, GlobalOptions } from '../options.ts';
+import { print } from '../text/output.ts';
 
 /** A key that is there stays, since a deployment may be logging in with it. */
 async function ensurePrivateKey(access: GoogleAccess, secret: string, region: string) {

@@ -1,6 +1,6 @@
 import Table from 'cli-table3';
-import type { Trouble } from '../runtime/core/pipeline.ts';
-import type { GlobalOptions } from './options.ts';
+import type { Trouble } from '../../runtime/core/pipeline.ts';
+import type { GlobalOptions } from '../options.ts';
 
 /** Names and error texts come from outside, and must not reach a terminal as control codes. */
 export const printable = (text: string): string => text.replace(/[^\P{Cc}\n]/gu, ' ');

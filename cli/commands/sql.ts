@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { stringify } from 'lossless-json';
-import { UsageError } from '../model/errors.ts';
-import { queryWarehouse } from '../runtime/adapters/local/duckdb/query.ts';
-import { Workspace } from '../runtime/adapters/local/workspace.ts';
-import type { ExitStatus, GlobalOptions } from './options.ts';
-import { count, printable, table } from './output.ts';
+import { UsageError } from '../../model/errors.ts';
+import { queryWarehouse } from '../../runtime/adapters/local/duckdb/query.ts';
+import { Workspace } from '../../runtime/adapters/local/workspace.ts';
+import type { ExitStatus, GlobalOptions } from '../options.ts';
+import { count, printable, table } from '../text/output.ts';
 
 /** Laying out a table is slow, and no one reads more. */
 const SHOWN_ROWS = 1000;

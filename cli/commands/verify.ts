@@ -1,8 +1,8 @@
-import type { Verification } from '../runtime/core/pipeline.ts';
-import { type DateOptions, dateRangeOf } from './date-range.ts';
-import type { ExitStatus, GlobalOptions } from './options.ts';
-import { count, print, table } from './output.ts';
-import { askEach } from './pipelines.ts';
+import type { Verification } from '../../runtime/core/pipeline.ts';
+import { type DateOptions, dateRangeOf } from '../date-range.ts';
+import type { ExitStatus, GlobalOptions } from '../options.ts';
+import { askEach } from '../pipelines.ts';
+import { count, print, table } from '../text/output.ts';
 
 function describe({
   name,

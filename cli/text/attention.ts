@@ -1,5 +1,5 @@
-import type { Status } from '../runtime/core/pipeline.ts';
-import { shortfallLines } from './status-text.ts';
+import type { Status } from '../../runtime/core/pipeline.ts';
+import { shortfallLines } from './status.ts';
 
 /** Why a pipeline needs a person; empty if it does not. A pause and a retirement were a person's choice. */
 export function reasonsForAttention(status: Status): string[] {

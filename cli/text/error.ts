@@ -1,5 +1,5 @@
-import { UsageError } from '../model/errors.ts';
-import { FirnError, messageOf, stackOf } from '../runtime/core/errors.ts';
+import { UsageError } from '../../model/errors.ts';
+import { FirnError, messageOf, stackOf } from '../../runtime/core/errors.ts';
 
 /** With its remedy if it was foreseen, and else with its stack. */
 export function errorText(error: unknown): string {

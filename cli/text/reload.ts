@@ -1,4 +1,4 @@
-import type { ReloadReport } from '../runtime/core/pipeline.ts';
+import type { ReloadReport } from '../../runtime/core/pipeline.ts';
 import { count } from './output.ts';
 
 export function reloadLine(reload: ReloadReport): string {

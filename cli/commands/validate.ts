@@ -1,10 +1,10 @@
-import { configWarnings } from '../model/config/warnings.ts';
-import { holdingsOf } from '../model/lock/entries.ts';
-import { updateLock } from '../model/lock/lock.ts';
-import { lockFileOf, readConfig, readLockOf } from '../stacks/config-files.ts';
-import { catalogue } from './catalogue.ts';
-import type { ExitStatus, GlobalOptions } from './options.ts';
-import { count, print, warn } from './output.ts';
+import { configWarnings } from '../../model/config/warnings.ts';
+import { holdingsOf } from '../../model/lock/entries.ts';
+import { updateLock } from '../../model/lock/lock.ts';
+import { lockFileOf, readConfig, readLockOf } from '../../stacks/config-files.ts';
+import { catalogue } from '../catalogue.ts';
+import type { ExitStatus, GlobalOptions } from '../options.ts';
+import { count, print, warn } from '../text/output.ts';
 
 export default function validate(options: GlobalOptions): ExitStatus {
   const config = readConfig(options.config);

@@ -1,10 +1,10 @@
-import type { Status } from '../runtime/core/pipeline.ts';
-import { reasonsForAttention } from './attention.ts';
-import type { ExitStatus, GlobalOptions } from './options.ts';
-import { print, table, troubleLines } from './output.ts';
-import { reloadLine } from './reload-line.ts';
-import { HEAD, headline, shortfallLines, streamRow } from './status-text.ts';
-import { isUnreadable, readStatuses } from './statuses.ts';
+import type { Status } from '../../runtime/core/pipeline.ts';
+import type { ExitStatus, GlobalOptions } from '../options.ts';
+import { isUnreadable, readStatuses } from '../statuses.ts';
+import { reasonsForAttention } from '../text/attention.ts';
+import { print, table, troubleLines } from '../text/output.ts';
+import { reloadLine } from '../text/reload.ts';
+import { HEAD, headline, shortfallLines, streamRow } from '../text/status.ts';
 
 function describe(status: Status & { name: string }) {
   const { name, streams, reloads, troubles } = status;

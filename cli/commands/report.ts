@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
-import type { ExitStatus, GlobalOptions } from './options.ts';
-import { print } from './output.ts';
-import { reportPage } from './report/page.ts';
-import { isUnreadable, readStatuses } from './statuses.ts';
+import type { ExitStatus, GlobalOptions } from '../options.ts';
+import { reportPage } from '../report/page.ts';
+import { isUnreadable, readStatuses } from '../statuses.ts';
+import { print } from '../text/output.ts';
 
 export default async function report(
   options: GlobalOptions & { out?: string },

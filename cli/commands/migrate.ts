@@ -1,7 +1,7 @@
-import type { MigratedTable, MigrationStep } from '../runtime/core/pipeline.ts';
-import type { ExitStatus, GlobalOptions } from './options.ts';
-import { count, print } from './output.ts';
-import { askEach } from './pipelines.ts';
+import type { MigratedTable, MigrationStep } from '../../runtime/core/pipeline.ts';
+import type { ExitStatus, GlobalOptions } from '../options.ts';
+import { askEach } from '../pipelines.ts';
+import { count, print } from '../text/output.ts';
 
 function describe(
   { table, fault, copy, inSource, incomplete, differing }: MigratedTable,

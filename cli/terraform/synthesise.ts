@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { AnnotationMetadataEntryType, App } from 'cdktf';
-import { Firn } from '../stacks/index.ts';
-import { warn } from './output.ts';
+import { Firn } from '../../stacks/index.ts';
+import { warn } from '../text/output.ts';
 
 /** All of the app is Firn's here, so it can do without two things that take half of cdktf's time. */
 function synthApp(config: string) {

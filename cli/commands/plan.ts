@@ -1,6 +1,6 @@
-import type { ExitStatus } from './options.ts';
-import { print } from './output.ts';
-import { type PlanOptions, withPlans } from './terraform/planning.ts';
+import type { ExitStatus } from '../options.ts';
+import { type PlanOptions, withPlans } from '../terraform/planning.ts';
+import { print } from '../text/output.ts';
 
 export default function plan(options: PlanOptions, names: readonly string[]): Promise<ExitStatus> {
   return withPlans(options, names, ({ plans, refused, lines }) => {

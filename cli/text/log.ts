@@ -1,6 +1,6 @@
-import { LOG_LINES } from '../model/log-lines.ts';
-import { ERROR, FirnError, stackOf } from '../runtime/core/errors.ts';
-import type { Log } from '../runtime/core/log.ts';
+import { LOG_LINES } from '../../model/log-lines.ts';
+import { ERROR, FirnError, stackOf } from '../../runtime/core/errors.ts';
+import type { Log } from '../../runtime/core/log.ts';
 import { printable } from './output.ts';
 
 /** A run's report has these already. */

@@ -2,14 +2,14 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { parseConfig } from '../model/config/yaml.ts';
-import { UsageError } from '../model/errors.ts';
-import { readConfig } from '../stacks/config-files.ts';
-import { gitOpsFiles } from './gitops/files.ts';
-import { slugOf, subjectCommand } from './gitops/repository.ts';
-import type { ExitStatus, GlobalOptions } from './options.ts';
-import { print } from './output.ts';
-import { STARTER } from './starter.ts';
+import { parseConfig } from '../../model/config/yaml.ts';
+import { UsageError } from '../../model/errors.ts';
+import { readConfig } from '../../stacks/config-files.ts';
+import { gitOpsFiles } from '../gitops/files.ts';
+import { slugOf, subjectCommand } from '../gitops/repository.ts';
+import type { ExitStatus, GlobalOptions } from '../options.ts';
+import { STARTER } from '../starter.ts';
+import { print } from '../text/output.ts';
 
 const IGNORED = ['node_modules/', 'cdktf.out/', '.firn-demo/', '*.tfstate', '*.tfstate.backup'];
 
@@ -19,7 +19,7 @@ const INSTALLED = 'node_modules/firn/dist/cli/main.js';
 const cliPath = (): string =>
   existsSync(INSTALLED)
     ? INSTALLED
-    : JSON.stringify(path.relative('.', fileURLToPath(new URL('main.js', import.meta.url))));
+    : JSON.stringify(path.relative('.', fileURLToPath(new URL('../main.js', import.meta.url))));
 
 const cdktfJson = () => ({
   language: 'typescript',

@@ -1,9 +1,9 @@
-import { UsageError } from '../model/errors.ts';
-import { type Fault, FirnError } from '../runtime/core/errors.ts';
-import { type DateOptions, dateRangeOf } from './date-range.ts';
-import type { ExitStatus, GlobalOptions } from './options.ts';
-import { print } from './output.ts';
-import { askEach } from './pipelines.ts';
+import { UsageError } from '../../model/errors.ts';
+import { type Fault, FirnError } from '../../runtime/core/errors.ts';
+import { type DateOptions, dateRangeOf } from '../date-range.ts';
+import type { ExitStatus, GlobalOptions } from '../options.ts';
+import { askEach } from '../pipelines.ts';
+import { print } from '../text/output.ts';
 
 interface Options extends GlobalOptions, DateOptions {
   readonly type?: string;

@@ -1,8 +1,8 @@
-import { UsageError } from '../model/errors.ts';
-import type { Finding } from '../runtime/core/pipeline.ts';
-import type { ExitStatus, GlobalOptions } from './options.ts';
-import { print } from './output.ts';
-import { askEach } from './pipelines.ts';
+import { UsageError } from '../../model/errors.ts';
+import type { Finding } from '../../runtime/core/pipeline.ts';
+import type { ExitStatus, GlobalOptions } from '../options.ts';
+import { askEach } from '../pipelines.ts';
+import { print } from '../text/output.ts';
 
 const describe = ({ check, result, detail, remedy }: Finding): string[] => [
   `  ${result.padEnd(7)} ${check}: ${detail}`,
@@ -15,7 +15,7 @@ async function beforeDeploy({ config, local }: GlobalOptions, name: string | und
       '--before-deploy checks the whole deployment in the cloud; leave out the name and --local',
     );
   }
-  const { findingsBeforeDeploy } = await import('./before-deploy.ts');
+  const { findingsBeforeDeploy } = await import('../before-deploy.ts');
   return [{ name: 'before the deploy', findings: await findingsBeforeDeploy(config) }];
 }
 

@@ -1,11 +1,11 @@
 import { SingleBar } from 'cli-progress';
-import type { Pipeline, RunReport } from '../runtime/core/pipeline.ts';
-import { failing } from '../runtime/core/reports.ts';
-import type { ExitStatus, GlobalOptions } from './options.ts';
-import { count, print, troubleLines } from './output.ts';
-import { askEach } from './pipelines.ts';
-import { reloadLine } from './reload-line.ts';
-import { waitsForQuota } from './status-text.ts';
+import type { Pipeline, RunReport } from '../../runtime/core/pipeline.ts';
+import { failing } from '../../runtime/core/reports.ts';
+import type { ExitStatus, GlobalOptions } from '../options.ts';
+import { askEach } from '../pipelines.ts';
+import { count, print, troubleLines } from '../text/output.ts';
+import { reloadLine } from '../text/reload.ts';
+import { waitsForQuota } from '../text/status.ts';
 
 const LISTED_LOADS = 12;
 

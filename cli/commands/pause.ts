@@ -1,7 +1,7 @@
-import type { Fault } from '../runtime/core/errors.ts';
-import type { ExitStatus, GlobalOptions } from './options.ts';
-import { print } from './output.ts';
-import { askEach } from './pipelines.ts';
+import type { Fault } from '../../runtime/core/errors.ts';
+import type { ExitStatus, GlobalOptions } from '../options.ts';
+import { askEach } from '../pipelines.ts';
+import { print } from '../text/output.ts';
 
 export const settingPaused =
   (paused: boolean) =>

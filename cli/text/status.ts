@@ -1,6 +1,6 @@
 import prettyBytes from 'pretty-bytes';
 import prettyMs from 'pretty-ms';
-import type { Status, StreamStatus } from '../runtime/core/pipeline.ts';
+import type { Status, StreamStatus } from '../../runtime/core/pipeline.ts';
 import { count } from './output.ts';
 
 // The words that the terminal and the HTML report share.

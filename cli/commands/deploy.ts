@@ -1,8 +1,8 @@
 import { createInterface } from 'node:readline/promises';
-import { UsageError } from '../model/errors.ts';
-import type { ExitStatus } from './options.ts';
-import { print, printable } from './output.ts';
-import { type PlanOptions, withPlans } from './terraform/planning.ts';
+import { UsageError } from '../../model/errors.ts';
+import type { ExitStatus } from '../options.ts';
+import { type PlanOptions, withPlans } from '../terraform/planning.ts';
+import { print, printable } from '../text/output.ts';
 
 async function isApproved(): Promise<boolean> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr });

@@ -1,14 +1,14 @@
 import prettyBytes from 'pretty-bytes';
 import prettyMs from 'pretty-ms';
-import { billOf } from '../model/cost/bill.ts';
-import type { Volume } from '../model/cost/usage.ts';
-import { UsageError } from '../model/errors.ts';
-import { HOUR_MS } from '../model/time.ts';
-import { readConfig } from '../stacks/config-files.ts';
-import type { Entry } from './catalogue.ts';
-import type { ExitStatus, GlobalOptions } from './options.ts';
-import { count, print, table } from './output.ts';
-import { askEach, select } from './pipelines.ts';
+import { billOf } from '../../model/cost/bill.ts';
+import type { Volume } from '../../model/cost/usage.ts';
+import { UsageError } from '../../model/errors.ts';
+import { HOUR_MS } from '../../model/time.ts';
+import { readConfig } from '../../stacks/config-files.ts';
+import type { Entry } from '../catalogue.ts';
+import type { ExitStatus, GlobalOptions } from '../options.ts';
+import { askEach, select } from '../pipelines.ts';
+import { count, print, table } from '../text/output.ts';
 
 const INTERVALS_MS = [0.25, 1, 8, 24].map((hours) => hours * HOUR_MS);
 /** Google's figure for GA4 is 600,000 events to the GB. */

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { deployerRole } from '../model/access/deployer.ts';
-import { accessRequests } from '../model/access/requests.ts';
-import { defaultIntegrations } from '../model/names.ts';
-import { lockFileOf, readConfig, readLockOf } from '../stacks/config-files.ts';
-import type { ExitStatus, GlobalOptions } from './options.ts';
-import { print } from './output.ts';
+import { deployerRole } from '../../model/access/deployer.ts';
+import { accessRequests } from '../../model/access/requests.ts';
+import { defaultIntegrations } from '../../model/names.ts';
+import { lockFileOf, readConfig, readLockOf } from '../../stacks/config-files.ts';
+import type { ExitStatus, GlobalOptions } from '../options.ts';
+import { print } from '../text/output.ts';
 
 const hasExistingIntegrations = z.looseObject({
   name: z.string(),

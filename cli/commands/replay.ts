@@ -1,6 +1,6 @@
-import type { ExitStatus, GlobalOptions } from './options.ts';
-import { count, print } from './output.ts';
-import { askEach } from './pipelines.ts';
+import type { ExitStatus, GlobalOptions } from '../options.ts';
+import { askEach } from '../pipelines.ts';
+import { count, print } from '../text/output.ts';
 
 export default async function replay(options: GlobalOptions, name: string): Promise<ExitStatus> {
   const results = await askEach(options, { name }, (pipeline) => pipeline.replay());

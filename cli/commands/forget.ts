@@ -1,9 +1,9 @@
-import { holdingsOf } from '../model/lock/entries.ts';
-import { forget as forgetIn } from '../model/lock/lock.ts';
-import { googleNames } from '../model/names.ts';
-import { lockFileOf, readConfig, readLockOf, writeLock } from '../stacks/config-files.ts';
-import type { ExitStatus, GlobalOptions } from './options.ts';
-import { print } from './output.ts';
+import { holdingsOf } from '../../model/lock/entries.ts';
+import { forget as forgetIn } from '../../model/lock/lock.ts';
+import { googleNames } from '../../model/names.ts';
+import { lockFileOf, readConfig, readLockOf, writeLock } from '../../stacks/config-files.ts';
+import type { ExitStatus, GlobalOptions } from '../options.ts';
+import { print } from '../text/output.ts';
 
 export default function forget(options: GlobalOptions, owner: string): ExitStatus {
   const file = lockFileOf(options.config);

@@ -1,6 +1,6 @@
-import type { ExitStatus, GlobalOptions } from './options.ts';
-import { print } from './output.ts';
-import { synthesise } from './synthesise.ts';
+import type { ExitStatus, GlobalOptions } from '../options.ts';
+import { synthesise } from '../terraform/synthesise.ts';
+import { print } from '../text/output.ts';
 
 export default function synth(options: GlobalOptions): ExitStatus {
   const { outdir, stacks } = synthesise(options.config);
