@@ -1,0 +1,36 @@
+import { expect, test } from 'vitest';
+import { jsonl } from '../../support/folder.ts';
+import { CONTACTS, SyncProject } from '../../support/sync.ts';
+
+async function sync(project, ...rows) {
+  project.table('contacts.jsonl', jsonl(...rows));
+  expect((await project.run()).troubles).toEqual([]);
+  expect((await project.ask((it) => it.verify({ repair: false }))).differences).toEqual([]);
+}
+
+test('a field that is null at first takes its type from its first value, and keeps it', async () => {
+  const project = new SyncProject({ fields: ['score', 'home.city', 'tags'] });
+  const nulls = { score: null, home: null, tags: [] };
+  await sync(project, nulls);
+  await sync(project, nulls, { score: 5, home: { city: 'York' }, tags: [true] });
+  expect(await project.rows('score, "home.city", tags')).toEqual([
+    ['5', 'York', true],
+    [null, null, null],
+  ]);
+  await sync(project, nulls);
+  expect(await project.columns()).toContain('score BIGINT');
+  project.table('contacts.jsonl', jsonl({ ...nulls, score: 'high' }));
+  expect(await project.trouble()).toMatch(/has score as BIGINT.*--force/);
+});
+
+test('an emptied source empties its table, which keeps its columns and their guard', async () => {
+  const project = new SyncProject({ filter: 'n > 0' });
+  await sync(project, { ...CONTACTS[0], n: 1 });
+  const columns = await project.columns();
+  await sync(project);
+  expect([await project.rows(), await project.columns()]).toEqual([[], columns]);
+  project.table('contacts.jsonl', jsonl({}));
+  expect(await project.trouble()).toMatch(/has rows but no fields/);
+  project.table('contacts.jsonl', jsonl({ n: 1 }));
+  expect(await project.trouble()).toMatch(/name is gone/);
+});
