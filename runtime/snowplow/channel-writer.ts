@@ -4,11 +4,11 @@ import { isoDate, isoTime, MINUTE_MS, SECOND_MS } from '../../model/time.ts';
 import { type Fault, FirnError, faultOf } from '../core/errors.ts';
 import type { TableLayout } from './layout.ts';
 import type { Channel, ChannelStatus, SnowplowPorts } from './ports.ts';
-import type { Feed, Parcel } from './reader.ts';
-import { keepBadRows, keepRejected, rejection } from './set-aside.ts';
-import type { Tally } from './state.ts';
+import type { MessageBatch, MessageReader } from './reader.ts';
+import { rejectedRowsFault, writeBadRows, writeRejectedBatches } from './set-aside.ts';
+import type { LoaderProgress } from './state.ts';
 import type { EventsTable } from './table.ts';
-import { type Batch, type Rules, transform } from './transform.ts';
+import { type RowBatch, type TransformOptions, transformEvents } from './transform.ts';
 
 const BATCH_MS = SECOND_MS;
 /** How often a quiet channel's token is looked at, which a restore of the table puts back. */
@@ -16,43 +16,43 @@ const IDLE_CHECK_MS = 5 * MINUTE_MS;
 const COMMIT_TIMEOUT_MS = 3 * MINUTE_MS;
 
 /** What the lanes of a loader share. */
-export interface Road {
+export interface LoaderContext {
   readonly ports: SnowplowPorts;
   readonly table: EventsTable;
-  readonly rules: Omit<Rules, 'layout'>;
-  readonly tally: Tally;
+  readonly rules: Omit<TransformOptions, 'layout'>;
+  readonly progress: LoaderProgress;
   /** Bounds the fetches that are in memory at once. */
-  readonly slots: LimitFunction;
+  readonly fetchLimit: LimitFunction;
   /** Whether so many bytes await their commit that no more may be read. */
-  isCongested(): boolean;
+  hasBackpressure(): boolean;
   /** Throws unless this loader is still the one that should be loading. */
   checkAssignment(): Promise<void>;
   /** For what has happened and is over, such as a loss. */
   report(fault: Fault, line: string): void;
 }
 
-interface Sent extends Omit<Parcel, 'messages'>, Pick<Batch, 'body' | 'rows'> {
+interface SentBatch extends Omit<MessageBatch, 'messages'>, Pick<RowBatch, 'body' | 'rows'> {
   readonly badRows: number;
   readonly sentAt: number;
 }
 
 /** Carries one feed into one channel. */
-export class Lane {
+export class ChannelWriter {
   readonly name: string;
   /** Why the last session failed, until a later one gets somewhere. */
   fault: Fault | undefined;
   failures = 0;
-  readonly #feed: Feed;
-  readonly #road: Road;
-  #sent: Sent[] = [];
+  readonly #reader: MessageReader;
+  readonly #context: LoaderContext;
+  #sent: SentBatch[] = [];
   #committed: ChannelStatus = { token: undefined, errors: 0 };
   #readUntil: number | undefined;
   #askedAt = 0;
 
-  constructor(name: string, feed: Feed, road: Road) {
+  constructor(name: string, reader: MessageReader, context: LoaderContext) {
     this.name = name;
-    this.#feed = feed;
-    this.#road = road;
+    this.#reader = reader;
+    this.#context = context;
   }
 
   get bytesInFlight(): number {
@@ -81,18 +81,18 @@ export class Lane {
   }
 
   async #session(stops: (isDrained: boolean) => boolean): Promise<boolean> {
-    const { ports, table, slots } = this.#road;
+    const { ports, table, fetchLimit } = this.#context;
     const { clock } = ports;
     const layout = await table.ready();
-    await this.#road.checkAssignment();
+    await this.#context.checkAssignment();
     const channel = await ports.stream.open(this.name, layout);
     this.#committed = channel.opened;
     this.#askedAt = clock.now();
-    await this.#feed.resume(
+    await this.#reader.resume(
       channel.opened,
-      (parcels, rejected) =>
+      (batches, rejected) =>
         this.#keep(
-          parcels.map((it) => ({ ...it, ...this.#transform(it, layout) })),
+          batches.map((it) => ({ ...it, ...this.#transform(it, layout) })),
           rejected,
           channel.opened,
         ),
@@ -102,22 +102,23 @@ export class Lane {
     // Whether an open channel sees a new column is not documented, so it is opened again.
     let newColumns: readonly string[] = [];
     const reads = () =>
-      newColumns.length === 0 && table.layout === layout && !stops(this.#feed.isDrained);
-    if (!reads()) this.#readUntil = this.#feed.isDrained ? clock.now() : this.#readUntil;
+      newColumns.length === 0 && table.layout === layout && !stops(this.#reader.isDrained);
+    if (!reads()) this.#readUntil = this.#reader.isDrained ? clock.now() : this.#readUntil;
     while (reads() || this.#sent.length > 0) {
       const began = clock.now();
       let more = false;
       if (reads()) {
-        await slots(async () => {
-          if (!this.#road.isCongested()) ({ more, newColumns } = await this.#send(channel, layout));
+        await fetchLimit(async () => {
+          if (!this.#context.hasBackpressure())
+            ({ more, newColumns } = await this.#send(channel, layout));
         });
       }
-      await this.#settle(channel);
+      await this.#acknowledgeCommitted(channel);
       const waits = reads() ? !more : this.#sent.length > 0;
       if (waits) await clock.sleep(Math.max(0, began + BATCH_MS - clock.now()));
     }
     if (newColumns.length > 0) await table.grow(newColumns, layout);
-    return newColumns.length === 0 && this.#feed.isDrained;
+    return newColumns.length === 0 && this.#reader.isDrained;
   }
 
   /**
@@ -125,31 +126,31 @@ export class Lane {
    * first, so of two that start at once at most one goes on.
    */
   async #openPredecessors(layout: TableLayout): Promise<ChannelStatus[]> {
-    const { stream } = this.#road.ports;
-    const suffix = this.#feed.channelSuffix;
+    const { stream } = this.#context.ports;
+    const suffix = this.#reader.channelSuffix;
     if (suffix === undefined) return [];
     const names = (await stream.channels()).filter((it) => it !== this.name && it.endsWith(suffix));
     return Promise.all(names.map(async (name) => (await stream.open(name, layout)).opened));
   }
 
-  #transform({ messages }: Parcel, layout: TableLayout): Batch {
-    const { rules, ports } = this.#road;
-    return transform(messages, { ...rules, layout }, isoTime(ports.clock.now()));
+  #transform({ messages }: MessageBatch, layout: TableLayout): RowBatch {
+    const { rules, ports } = this.#context;
+    return transformEvents(messages, { ...rules, layout }, isoTime(ports.clock.now()));
   }
 
   async #send(channel: Channel, layout: TableLayout) {
-    const { ports } = this.#road;
+    const { ports } = this.#context;
     const readAt = ports.clock.now();
-    const { parcels, more, isStalled } = await this.#feed.read();
+    const { batches, more, isStalled } = await this.#reader.read();
     if (isStalled) return { more, newColumns: [] };
-    for (const parcel of parcels) {
-      const { messages, ...place } = parcel;
-      this.#readUntil = parcel.time;
-      const { body, rows, bad, newColumns } = this.#transform(parcel, layout);
+    for (const batch of batches) {
+      const { messages, ...place } = batch;
+      this.#readUntil = batch.time;
+      const { body, rows, bad, newColumns } = this.#transform(batch, layout);
       if (newColumns.length > 0) return { more, newColumns };
       // Bad rows first: once the token is committed, no one reads these messages again.
-      await keepBadRows(ports, place, bad);
-      if (rows > 0) await channel.append(body, parcel.token);
+      await writeBadRows(ports, place, bad);
+      if (rows > 0) await channel.append(body, batch.token);
       this.#sent.push({ ...place, body, rows, badRows: bad.length, sentAt: ports.clock.now() });
     }
     if (!more) this.#readUntil = readAt;
@@ -163,20 +164,20 @@ export class Lane {
   }
 
   async #keep(
-    batches: readonly Pick<Sent, 'label' | 'time' | 'body'>[],
+    batches: readonly Pick<SentBatch, 'label' | 'time' | 'body'>[],
     rejected: number,
     { lastError }: ChannelStatus,
   ) {
-    await keepRejected(this.#road.ports, batches);
+    await writeRejectedBatches(this.#context.ports, batches);
     if (rejected <= 0) return;
-    this.#road.tally.rejected += rejected;
-    this.#road.tally.shortfallAt = this.#road.ports.clock.now();
-    this.#road.report(rejection(rejected, this.name, lastError), LOG_LINES.rowsRejected);
+    this.#context.progress.rejected += rejected;
+    this.#context.progress.shortfallAt = this.#context.ports.clock.now();
+    this.#context.report(rejectedRowsFault(rejected, this.name, lastError), LOG_LINES.rowsRejected);
   }
 
   /** Acknowledges the batches that are committed, and those after them that had no row. */
-  async #settle(channel: Channel): Promise<void> {
-    const { ports, tally } = this.#road;
+  async #acknowledgeCommitted(channel: Channel): Promise<void> {
+    const { ports, progress } = this.#context;
     const asks =
       this.#sent.some(({ rows }) => rows > 0) || ports.clock.now() - this.#askedAt > IDLE_CHECK_MS;
     if (asks) this.#askedAt = ports.clock.now();
@@ -197,10 +198,10 @@ export class Lane {
     const now = ports.clock.now();
     for (const { rows, badRows, acknowledge } of this.#sent.splice(0, count)) {
       acknowledge(this.#committed);
-      tally.days[isoDate(now)] = (tally.days[isoDate(now)] ?? 0) + rows;
-      tally.batches += rows > 0 ? 1 : 0;
-      tally.badRows += badRows;
-      if (badRows > 0) tally.shortfallAt = now;
+      progress.days[isoDate(now)] = (progress.days[isoDate(now)] ?? 0) + rows;
+      progress.batches += rows > 0 ? 1 : 0;
+      progress.badRows += badRows;
+      if (badRows > 0) progress.shortfallAt = now;
       this.#recover();
     }
     if (now - (this.#sent[0]?.sentAt ?? now) > COMMIT_TIMEOUT_MS) {

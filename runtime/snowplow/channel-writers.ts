@@ -7,19 +7,19 @@ import {
 import { LOG_LINES } from '../../model/log-lines.ts';
 import { type Fault, faultOf } from '../core/errors.ts';
 import type { Partition, Topics } from '../ports/topics.ts';
-import { Lane, type Road } from './channel-writer.ts';
-import { PartitionFeed } from './partition-reader.ts';
+import { ChannelWriter, type LoaderContext } from './channel-writer.ts';
+import { PartitionReader } from './partition-reader.ts';
 import type { Subscription } from './ports.ts';
-import { agreeOnStarts } from './starts.ts';
-import { Inbox, SubscriptionFeed } from './subscription-reader.ts';
+import { recordStartOffsets } from './starts.ts';
+import { MessageQueue, SubscriptionReader } from './subscription-reader.ts';
 
 /** A channel takes 1 MB a second, compressed: together more than one core can transform. */
 const SUBSCRIPTION_CHANNELS = 4;
 
 /** Which lanes a source needs. */
-export interface Lanes {
+export interface ChannelWriters {
   /** Each lane is the same object for as long as it is needed. */
-  current(): Promise<Lane[]>;
+  current(): Promise<ChannelWriter[]>;
   /** Tells those who watch the source's own figures how far the loader is. */
   publishProgress(): Promise<void>;
   /** Offsets that the source has and the table lacks, if it has offsets. */
@@ -32,39 +32,43 @@ const truncation = ({ topic, partition, end }: Partition, next: number): Fault =
   remedy: 'the topic has lost messages; send those offsets again, once it has grown past them',
 });
 
-const laneName = ({ topicId, partition }: Partition): string => `${topicId}_${partition}`;
+const partitionName = ({ topicId, partition }: Partition): string => `${topicId}_${partition}`;
 
-function partitionLanes(settings: Snowplow, topics: Topics, road: Road): Lanes {
-  const { tally, ports } = road;
+function partitionWriters(
+  settings: Snowplow,
+  topics: Topics,
+  context: LoaderContext,
+): ChannelWriters {
+  const { progress, ports } = context;
   const names = snowplowNames(settings);
-  const lanes = new Map<string, Lane>();
+  const writers = new Map<string, ChannelWriter>();
   const published = new Map<string, number>();
   let partitions = new Map<string, Partition>();
   let settledTopicId: string | undefined;
 
-  function laneOf(channel: string, first: Partition): Lane {
-    const feed = new PartitionFeed({
+  function writerOf(channel: string, first: Partition): ChannelWriter {
+    const reader = new PartitionReader({
       topics,
       channel,
-      tally,
+      progress,
       ports,
-      channelSuffix: channelSuffix(laneName(first)),
+      channelSuffix: channelSuffix(partitionName(first)),
       partition: () => partitions.get(channel) ?? first,
-      onLoss: (fault) => road.report(fault, LOG_LINES.failed),
+      onLoss: (fault) => context.report(fault, LOG_LINES.failed),
     });
-    return new Lane(channel, feed, road);
+    return new ChannelWriter(channel, reader, context);
   }
 
   async function settleStarts(found: readonly Partition[]): Promise<void> {
     const topicId = found[0]?.topicId;
     if (topicId === undefined || topicId === settledTopicId) return;
-    const channelOf = (partition: Partition) => names.channel(laneName(partition));
-    const isFirstRun = Object.keys({ ...tally.positions, ...tally.starts }).length === 0;
+    const channelOf = (partition: Partition) => names.channel(partitionName(partition));
+    const isFirstRun = Object.keys({ ...progress.positions, ...progress.starts }).length === 0;
     const proposed = found.flatMap((it) => {
-      const start = isFirstRun ? it.end : tally.starts[channelOf(it)];
+      const start = isFirstRun ? it.end : progress.starts[channelOf(it)];
       return start === undefined ? [] : [[it.partition, start]];
     });
-    const starts = await agreeOnStarts(
+    const starts = await recordStartOffsets(
       settings,
       ports.stateBucket,
       topicId,
@@ -72,27 +76,27 @@ function partitionLanes(settings: Snowplow, topics: Topics, road: Road): Lanes {
     );
     for (const it of found) {
       const start = starts[it.partition];
-      if (start !== undefined) tally.starts[channelOf(it)] = start;
+      if (start !== undefined) progress.starts[channelOf(it)] = start;
     }
     settledTopicId = topicId;
   }
 
   return {
     async current() {
-      const before = { ...tally.positions };
+      const before = { ...progress.positions };
       const found = await topics.partitions(topicOf(settings));
-      partitions = new Map(found.map((it) => [names.channel(laneName(it)), it]));
+      partitions = new Map(found.map((it) => [names.channel(partitionName(it)), it]));
       if (settings.kafka?.start === 'latest') await settleStarts(found);
       for (const [channel, partition] of partitions) {
-        if (!lanes.has(channel)) lanes.set(channel, laneOf(channel, partition));
+        if (!writers.has(channel)) writers.set(channel, writerOf(channel, partition));
         const next = before[channel]?.next ?? 0;
-        if (next > partition.end) road.report(truncation(partition, next), LOG_LINES.failed);
+        if (next > partition.end) context.report(truncation(partition, next), LOG_LINES.failed);
       }
-      return [...partitions.keys()].flatMap((channel) => lanes.get(channel) ?? []);
+      return [...partitions.keys()].flatMap((channel) => writers.get(channel) ?? []);
     },
     async publishProgress() {
       for (const [channel, partition] of partitions) {
-        const next = tally.positions[channel]?.next;
+        const next = progress.positions[channel]?.next;
         if (next === undefined || next === published.get(channel)) continue;
         published.set(channel, next);
         try {
@@ -104,21 +108,25 @@ function partitionLanes(settings: Snowplow, topics: Topics, road: Road): Lanes {
     },
     behind: () =>
       [...partitions].reduce((sum, [channel, { earliest, end }]) => {
-        const next = tally.positions[channel]?.next ?? tally.starts[channel] ?? earliest;
+        const next = progress.positions[channel]?.next ?? progress.starts[channel] ?? earliest;
         return sum + Math.max(0, end - next);
       }, 0),
     close: () => topics.close(),
   };
 }
 
-function subscriptionLanes(settings: Snowplow, subscription: Subscription, road: Road): Lanes {
-  const inbox = new Inbox(subscription, road.ports.clock);
-  const lanes = Array.from({ length: SUBSCRIPTION_CHANNELS }, (_, at) => {
-    const feed = new SubscriptionFeed(inbox, road.ports.newId());
-    return new Lane(snowplowNames(settings).channel(`pubsub_${at}`), feed, road);
+function subscriptionWriters(
+  settings: Snowplow,
+  subscription: Subscription,
+  context: LoaderContext,
+): ChannelWriters {
+  const queue = new MessageQueue(subscription, context.ports.clock);
+  const writers = Array.from({ length: SUBSCRIPTION_CHANNELS }, (_, at) => {
+    const reader = new SubscriptionReader(queue, context.ports.newId());
+    return new ChannelWriter(snowplowNames(settings).channel(`pubsub_${at}`), reader, context);
   });
   return {
-    current: async () => lanes,
+    current: async () => writers,
     // Acknowledging has done that.
     publishProgress: async () => undefined,
     behind: () => undefined,
@@ -126,9 +134,9 @@ function subscriptionLanes(settings: Snowplow, subscription: Subscription, road:
   };
 }
 
-export function lanesOf(settings: Snowplow, road: Road): Lanes {
-  const { source } = road.ports;
+export function channelWritersOf(settings: Snowplow, context: LoaderContext): ChannelWriters {
+  const { source } = context.ports;
   return 'topics' in source
-    ? partitionLanes(settings, source.topics, road)
-    : subscriptionLanes(settings, source.subscription, road);
+    ? partitionWriters(settings, source.topics, context)
+    : subscriptionWriters(settings, source.subscription, context);
 }

@@ -8,9 +8,9 @@ import { firstMessages } from '../topics/fetching.ts';
 import { TableLayout } from './layout.ts';
 import type { SnowplowPorts } from './ports.ts';
 import { schemaReader } from './schemas.ts';
-import { openState } from './state.ts';
+import { snowplowStateStore } from './state.ts';
 import { EventsTable } from './table.ts';
-import { transform } from './transform.ts';
+import { transformEvents } from './transform.ts';
 
 const RECENT_EVENTS = 100;
 const NEARLY_FULL = 0.9;
@@ -35,7 +35,7 @@ async function tryRecentEvents(
     maxColumns: settings.maxColumns,
     readSchema: schemaReader(settings.skipSchemas),
   };
-  const { rows, bad } = transform(
+  const { rows, bad } = transformEvents(
     messages.flatMap(({ value }) => value ?? []),
     rules,
     isoTime(clock.now()),
@@ -49,13 +49,13 @@ async function tryRecentEvents(
 }
 
 /** It sends no row, since a canary would stay in the events table. */
-export async function doctor(settings: Snowplow, ports: SnowplowPorts): Promise<Finding[]> {
+export async function snowplowDoctor(settings: Snowplow, ports: SnowplowPorts): Promise<Finding[]> {
   const { source, archive, stream, clock } = ports;
   const { name, maxColumns } = settings;
   const table: EventsTable = new EventsTable(settings, ports);
   const it = new Examination();
   await it.check('state', async () => {
-    const store = openState(settings, ports);
+    const store = snowplowStateStore(settings, ports);
     await store.read();
     await store.update(() => undefined);
     return 'the state object can be read and written';

@@ -8,16 +8,21 @@ import { Lease, LeaseTaken } from '../core/lease.ts';
 import type { RunReport } from '../core/pipeline.ts';
 import { failing } from '../core/reports.ts';
 import type { StateStore } from '../core/state-store.ts';
-import type { Lane } from './channel-writer.ts';
-import { type Lanes, lanesOf } from './channel-writers.ts';
+import type { ChannelWriter } from './channel-writer.ts';
+import { type ChannelWriters, channelWritersOf } from './channel-writers.ts';
 import type { SnowplowPorts } from './ports.ts';
-import { Troubles } from './problem-log.ts';
+import { ProblemLog } from './problem-log.ts';
 import { schemaReader } from './schemas.ts';
-import { openState, rowsOf, type SnowplowState, type Tally } from './state.ts';
+import {
+  type LoaderProgress,
+  loadedRows,
+  type SnowplowState,
+  snowplowStateStore,
+} from './state.ts';
 import { EventsTable } from './table.ts';
 
 export const HEARTBEAT_MS = 30 * SECOND_MS;
-const BEATS_PER_REFRESH = 10;
+const HEARTBEATS_PER_REFRESH = 10;
 const MAX_BYTES_IN_FLIGHT = 128 * 1024 ** 2;
 const FETCHES_AT_ONCE = 4;
 const LONGEST_BACKOFF_MS = 30 * SECOND_MS;
@@ -27,7 +32,7 @@ const TRIES = 3;
 const GRACE_MS = 7 * SECOND_MS;
 
 /** What an always-on worker gives a loader. Without it, a loader ends once it has caught up. */
-export interface Duty {
+export interface ServiceHooks {
   readonly stop: AbortSignal;
   onHeartbeat(): void;
 }
@@ -36,35 +41,35 @@ export interface Duty {
 export class Loader {
   readonly #settings: Snowplow;
   readonly #ports: SnowplowPorts;
-  readonly #duty: Duty | undefined;
+  readonly #service: ServiceHooks | undefined;
   readonly #store: StateStore<SnowplowState>;
   readonly #lease: Lease<SnowplowState>;
   readonly #table: EventsTable;
-  readonly #troubles: Troubles;
+  readonly #problems: ProblemLog;
   readonly #ending = new AbortController();
-  readonly #driven = new Map<Lane, Promise<void>>();
+  readonly #running = new Map<ChannelWriter, Promise<void>>();
   readonly #owner: string;
-  #current: readonly Lane[] = [];
-  #chores: Promise<void> | undefined;
-  #isDeposed = false;
+  #current: readonly ChannelWriter[] = [];
+  #maintenance: Promise<void> | undefined;
+  #hasLostLease = false;
 
   /** `owner` names it in the lease. */
-  constructor(settings: Snowplow, ports: SnowplowPorts, owner: string, duty?: Duty) {
+  constructor(settings: Snowplow, ports: SnowplowPorts, owner: string, service?: ServiceHooks) {
     this.#settings = settings;
     this.#ports = ports;
     this.#owner = owner;
-    this.#duty = duty;
-    this.#store = openState(settings, ports);
+    this.#service = service;
+    this.#store = snowplowStateStore(settings, ports);
     this.#lease = new Lease(this.#store, ports.clock, owner, ports.leaseMs);
     this.#table = new EventsTable(settings, ports);
-    this.#troubles = new Troubles(ports);
+    this.#problems = new ProblemLog(ports);
     setMaxListeners(0, this.#ending.signal);
   }
 
   async run(): Promise<RunReport> {
     const nothing = { loads: [], reloads: [], troubles: [] };
     const end = () => this.#ending.abort();
-    this.#duty?.stop.addEventListener('abort', end);
+    this.#service?.stop.addEventListener('abort', end);
     try {
       if ((await this.#store.read()).paused) return { ...nothing, outcome: 'paused' };
       await this.#lease.acquire();
@@ -73,133 +78,141 @@ export class Loader {
       if (!(error instanceof LeaseTaken)) throw error;
       return { ...nothing, outcome: 'streaming' };
     } finally {
-      this.#duty?.stop.removeEventListener('abort', end);
+      this.#service?.stop.removeEventListener('abort', end);
     }
   }
 
   async #load(): Promise<RunReport> {
     const { clock } = this.#ports;
     const before = this.#store.state.tally;
-    const tally = structuredClone(before);
-    const lanes = this.#lanes(tally);
+    const progress = structuredClone(before);
+    const writers = this.#writersOf(progress);
     const began = clock.now();
-    for (let beats = 0; !this.#ending.signal.aborted; beats++) {
-      await this.#beat(lanes, tally, beats);
-      this.#duty?.onHeartbeat();
-      const lagMs = clock.now() - (tally.freshAt ?? began);
-      if (this.#duty && beats > 0 && lagMs > this.#settings.maxLatency) {
+    for (let heartbeats = 0; !this.#ending.signal.aborted; heartbeats++) {
+      await this.#heartbeat(writers, progress, heartbeats);
+      this.#service?.onHeartbeat();
+      const lagMs = clock.now() - (progress.freshAt ?? began);
+      if (this.#service && heartbeats > 0 && lagMs > this.#settings.maxLatency) {
         this.#ports.log.warn({ lagMs }, LOG_LINES.loaderBehind);
       }
-      if (!this.#duty && beats === 0) void this.#allDone().then(() => this.#ending.abort());
+      if (!this.#service && heartbeats === 0) void this.#allDone().then(() => this.#ending.abort());
       await clock.sleep(HEARTBEAT_MS, this.#ending.signal);
     }
 
-    const isHurried = this.#duty?.stop.aborted;
-    await Promise.race([this.#allDone(), ...(isHurried ? [clock.sleep(GRACE_MS)] : [])]);
-    if (!this.#duty) {
-      await this.#chores;
-      await this.#tidy(lanes, false);
+    const isShuttingDown = this.#service?.stop.aborted;
+    await Promise.race([this.#allDone(), ...(isShuttingDown ? [clock.sleep(GRACE_MS)] : [])]);
+    if (!this.#service) {
+      await this.#maintenance;
+      await this.#maintain(writers, false);
     }
     try {
-      await this.#lease.release((state) => this.#record(state, tally, lanes));
+      await this.#lease.release((state) => this.#record(state, progress, writers));
     } finally {
-      await lanes.close();
+      await writers.close();
     }
-    return this.#report(before, tally);
+    return this.#report(before, progress);
   }
 
-  #lanes(tally: Tally): Lanes {
+  #writersOf(progress: LoaderProgress): ChannelWriters {
     const { skipSchemas, maxColumns } = this.#settings;
-    return lanesOf(this.#settings, {
-      ...{ tally, ports: this.#ports, table: this.#table },
+    return channelWritersOf(this.#settings, {
+      ...{ progress, ports: this.#ports, table: this.#table },
       rules: { maxColumns, readSchema: schemaReader(skipSchemas) },
-      slots: pLimit(FETCHES_AT_ONCE),
-      isCongested: () =>
-        this.#current.reduce((sum, lane) => sum + lane.bytesInFlight, 0) > MAX_BYTES_IN_FLIGHT,
+      fetchLimit: pLimit(FETCHES_AT_ONCE),
+      hasBackpressure: () =>
+        this.#current.reduce((sum, writer) => sum + writer.bytesInFlight, 0) > MAX_BYTES_IN_FLIGHT,
       checkAssignment: async () => {
         // Not the shared store, whose generation belongs to the heartbeat.
-        const { lease } = await openState(this.#settings, this.#ports).read();
+        const { lease } = await snowplowStateStore(this.#settings, this.#ports).read();
         if (lease?.owner !== this.#owner) throw new LeaseTaken();
       },
-      report: (fault, line) => this.#troubles.report(fault, line),
+      report: (fault, line) => this.#problems.report(fault, line),
     });
   }
 
   async #allDone(): Promise<void> {
-    while (this.#driven.size > 0) await Promise.all(this.#driven.values());
+    while (this.#running.size > 0) await Promise.all(this.#running.values());
   }
 
-  async #beat(lanes: Lanes, tally: Tally, beats: number): Promise<void> {
+  async #heartbeat(
+    writers: ChannelWriters,
+    progress: LoaderProgress,
+    heartbeats: number,
+  ): Promise<void> {
     const known = this.#current;
     let found = known;
-    await this.#troubles.attempt('source', async () => {
-      found = await lanes.current();
+    await this.#problems.attempt('source', async () => {
+      found = await writers.current();
     });
     // New lanes wait for the write, which holds the offsets at which they start.
-    await this.#troubles.attempt('state', async () => {
+    await this.#problems.attempt('state', async () => {
       try {
-        await this.#lease.update((state) => this.#record(state, tally, lanes));
+        await this.#lease.update((state) => this.#record(state, progress, writers));
       } catch (error) {
         if (!(error instanceof LeaseTaken)) throw error;
-        this.#isDeposed = true;
+        this.#hasLostLease = true;
       }
       this.#current = found;
     });
-    if (this.#isDeposed || this.#store.state.paused) return this.#ending.abort();
-    for (const lane of this.#current.filter((it) => !known.includes(it))) {
-      this.#driven.set(
-        lane,
-        this.#drive(lane).finally(() => this.#driven.delete(lane)),
+    if (this.#hasLostLease || this.#store.state.paused) return this.#ending.abort();
+    for (const writer of this.#current.filter((it) => !known.includes(it))) {
+      this.#running.set(
+        writer,
+        this.#runWriter(writer).finally(() => this.#running.delete(writer)),
       );
     }
     // Not awaited: a slow statement must not stop the heartbeat.
-    if (beats > 0) this.#chores ??= this.#tidy(lanes, beats % BEATS_PER_REFRESH === 0);
+    if (heartbeats > 0)
+      this.#maintenance ??= this.#maintain(writers, heartbeats % HEARTBEATS_PER_REFRESH === 0);
   }
 
-  async #tidy(lanes: Lanes, refreshes: boolean): Promise<void> {
-    if (refreshes) await this.#troubles.attempt('table', () => this.#table.refresh());
-    await this.#troubles.attempt('views', () => this.#table.keepViews(this.#store.state.oldTable));
-    await lanes.publishProgress();
-    this.#chores = undefined;
+  async #maintain(writers: ChannelWriters, refreshes: boolean): Promise<void> {
+    if (refreshes) await this.#problems.attempt('table', () => this.#table.refresh());
+    await this.#problems.attempt('views', () => this.#table.keepViews(this.#store.state.oldTable));
+    await writers.publishProgress();
+    this.#maintenance = undefined;
   }
 
-  async #drive(lane: Lane): Promise<void> {
+  async #runWriter(writer: ChannelWriter): Promise<void> {
     const { clock, log } = this.#ports;
     const { signal } = this.#ending;
     const stops = (isDrained: boolean) =>
-      signal.aborted || !this.#current.includes(lane) || (isDrained && !this.#duty);
+      signal.aborted || !this.#current.includes(writer) || (isDrained && !this.#service);
     for (let isDrained = false; !stops(isDrained); ) {
       try {
-        isDrained = await lane.session(stops);
+        isDrained = await writer.session(stops);
       } catch (error) {
         if (error instanceof LeaseTaken) return this.#ending.abort();
-        const lasts = lane.failures >= TRIES || !isKind(error, 'unavailable');
-        log[lasts ? 'error' : 'warn']({ ...faultOf(error), channel: lane.name }, LOG_LINES.failed);
-        if (lasts && !this.#duty) return;
+        const lasts = writer.failures >= TRIES || !isKind(error, 'unavailable');
+        log[lasts ? 'error' : 'warn'](
+          { ...faultOf(error), channel: writer.name },
+          LOG_LINES.failed,
+        );
+        if (lasts && !this.#service) return;
         await clock.sleep(
-          Math.min(LONGEST_BACKOFF_MS, 2 ** (lane.failures - 1) * SECOND_MS),
+          Math.min(LONGEST_BACKOFF_MS, 2 ** (writer.failures - 1) * SECOND_MS),
           signal,
         );
       }
     }
   }
 
-  #record(state: SnowplowState, tally: Tally, lanes: Lanes): void {
-    tally.behind = lanes.behind();
-    const freshAt = Math.min(...this.#current.map((lane) => lane.freshAt ?? Number.NaN));
-    if (Number.isFinite(freshAt)) tally.freshAt = freshAt;
-    state.tally = structuredClone(tally);
+  #record(state: SnowplowState, progress: LoaderProgress, writers: ChannelWriters): void {
+    progress.behind = writers.behind();
+    const freshAt = Math.min(...this.#current.map((writer) => writer.freshAt ?? Number.NaN));
+    if (Number.isFinite(freshAt)) progress.freshAt = freshAt;
+    state.tally = structuredClone(progress);
     state.checkedAt = this.#ports.clock.now();
-    state.troubles = this.#troubles.beside(this.#current.flatMap(({ fault }) => fault ?? []));
+    state.troubles = this.#problems.current(this.#current.flatMap(({ fault }) => fault ?? []));
   }
 
-  #report(before: Tally, after: Tally): RunReport {
+  #report(before: LoaderProgress, after: LoaderProgress): RunReport {
     const { state } = this.#store;
-    const sliceRows = rowsOf(after);
+    const sliceRows = loadedRows(after);
     const load = {
       ...{ slice: this.#settings.table[2], action: 'append', sliceRows },
       reason: `from ${topicOf(this.#settings)}`,
-      rows: sliceRows - rowsOf(before),
+      rows: sliceRows - loadedRows(before),
       badRows: after.badRows - before.badRows,
     };
     return {

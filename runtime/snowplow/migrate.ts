@@ -8,7 +8,7 @@ import type { Migration, MigrationStep } from '../core/pipeline.ts';
 import { updateViews } from '../ports/views.ts';
 import { TableLayout } from './layout.ts';
 import type { SnowplowPorts } from './ports.ts';
-import { openState } from './state.ts';
+import { snowplowStateStore } from './state.ts';
 import type { OldTable } from './statements.ts';
 import { EventsTable } from './table.ts';
 
@@ -66,7 +66,7 @@ function* differences({ sql }: EventsTable, layout: TableLayout): Generator<Migr
 }
 
 /** Prepares the table that RDB Loader has loaded, or a fresh one and a view over both. */
-export async function migrate(
+export async function migrateFromRdbLoader(
   settings: Snowplow,
   ports: SnowplowPorts,
   { from, apply }: { from: string | undefined; apply: boolean },
@@ -114,7 +114,7 @@ export async function migrate(
       ports.database,
       views.map(({ view }) => view),
     );
-    const store = openState(settings, ports);
+    const store = snowplowStateStore(settings, ports);
     await store.read();
     await store.update((state) => {
       if (old) state.oldTable = [...old.name];

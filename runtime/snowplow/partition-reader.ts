@@ -3,35 +3,35 @@ import type { Fault } from '../core/errors.ts';
 import type { Fetched, Partition, Topics } from '../ports/topics.ts';
 import { fetchFurther, STALL_MS, stalledAt } from '../topics/fetching.ts';
 import type { ChannelStatus, SnowplowPorts } from './ports.ts';
-import { BATCH_BYTES, batchLength, type Feed, type Parcel } from './reader.ts';
-import type { Position, Tally } from './state.ts';
+import { BATCH_BYTES, batchLength, type MessageBatch, type MessageReader } from './reader.ts';
+import type { LoaderProgress, Position } from './state.ts';
 import { parseToken, printToken } from './token.ts';
 
 /** Snowflake deletes a channel that has been idle for 30 days. */
 const CHANNEL_LASTS_MS = 29 * DAY_MS;
 
-type Keep = Parameters<Feed['resume']>[1];
+type Keep = Parameters<MessageReader['resume']>[1];
 
-export interface PartitionFeedOptions {
+export interface PartitionReaderOptions {
   readonly topics: Topics;
   readonly channel: string;
   readonly channelSuffix: string;
   /** As last described. */
   readonly partition: () => Partition;
-  readonly tally: Tally;
+  readonly progress: LoaderProgress;
   readonly onLoss: (fault: Fault) => void;
   readonly ports: Pick<SnowplowPorts, 'clock' | 'log' | 'stream'>;
 }
 
 /** One partition, exactly once: the table's tokens say where to go on, and nothing else does. */
-export class PartitionFeed implements Feed {
+export class PartitionReader implements MessageReader {
   readonly channelSuffix: string;
-  readonly #options: PartitionFeedOptions;
+  readonly #options: PartitionReaderOptions;
   #next = 0;
   #isDrained = false;
   #stalledSince: number | undefined;
 
-  constructor(options: PartitionFeedOptions) {
+  constructor(options: PartitionReaderOptions) {
     this.#options = options;
     this.channelSuffix = options.channelSuffix;
   }
@@ -41,18 +41,18 @@ export class PartitionFeed implements Feed {
   }
 
   get #position(): Position | undefined {
-    return this.#options.tally.positions[this.#options.channel];
+    return this.#options.progress.positions[this.#options.channel];
   }
 
   /** `tokenNext` is the offset in the furthest token that is committed. */
   #moveTo(next: number, errors: number, tokenNext: number | undefined): void {
-    const { tally, channel, ports } = this.#options;
+    const { progress, channel, ports } = this.#options;
     const known = this.#position?.committed;
     const committed =
       tokenNext === undefined || tokenNext === known?.next
         ? known
         : { next: tokenNext, at: ports.clock.now() };
-    tally.positions[channel] = { next, errors, ...(tokenNext !== undefined && { committed }) };
+    progress.positions[channel] = { next, errors, ...(tokenNext !== undefined && { committed }) };
   }
 
   /** The stored position, unless the table has gone back to before it. */
@@ -95,7 +95,7 @@ export class PartitionFeed implements Feed {
         from < until
           ? await fetchFurther(topics, ports.clock, { ...partition, end: until }, from)
           : { messages: [], next: from };
-      await keep(this.#parcelsOf(fetched, from, until), rejected);
+      await keep(this.#batchesOf(fetched, from, until), rejected);
       rejected = 0;
       from = fetched.next;
     } while (from < until);
@@ -106,7 +106,7 @@ export class PartitionFeed implements Feed {
     keep: Keep,
     predecessors: readonly ChannelStatus[],
   ): Promise<void> {
-    const { tally, channel, ports, onLoss } = this.#options;
+    const { progress, channel, ports, onLoss } = this.#options;
     const { topic, partition, earliest, end } = this.#options.partition();
     const own = parseToken(token);
     const inherited = predecessors.flatMap((status) => {
@@ -117,7 +117,7 @@ export class PartitionFeed implements Feed {
     });
     const committed = inherited.toSorted((a, b) => a.next - b.next).at(-1) ?? own;
     const stored = this.#trustedPosition(committed?.next);
-    const start = tally.starts[channel] ?? earliest;
+    const start = progress.starts[channel] ?? earliest;
     const next = committed || stored ? Math.max(committed?.next ?? 0, stored?.next ?? 0) : start;
     if (!committed && next > Math.max(start, earliest)) {
       ports.log.warn(
@@ -133,8 +133,8 @@ export class PartitionFeed implements Feed {
     }
 
     if (next < earliest) {
-      tally.lost += earliest - next;
-      tally.shortfallAt = ports.clock.now();
+      progress.lost += earliest - next;
+      progress.shortfallAt = ports.clock.now();
       onLoss({
         message: `offsets ${next} to ${earliest - 1} of ${topic} partition ${partition} were deleted before they were read`,
         remedy: "produce those events again if you have them, and raise the topic's retention",
@@ -146,17 +146,17 @@ export class PartitionFeed implements Feed {
     this.#moveTo(this.#next, errors, committed?.next);
   }
 
-  #parcelsOf(fetched: Fetched, from: number, until = Infinity): Parcel[] {
+  #batchesOf(fetched: Fetched, from: number, until = Infinity): MessageBatch[] {
     const { channel, ports } = this.#options;
     const next = Math.min(fetched.next, until);
     const rest = fetched.messages.filter(({ offset, value }) => offset < until && value !== null);
     const audited = this.#position ?? { next: from, errors: 0 };
-    const parcels: Parcel[] = [];
+    const batches: MessageBatch[] = [];
     for (let first = from; first < next; ) {
       const some = rest.splice(0, batchLength(rest.map(({ value }) => value?.length ?? 0)));
       const end = rest[0]?.offset ?? next;
       const time = some[0]?.time ?? -1;
-      parcels.push({
+      batches.push({
         messages: some.flatMap(({ value }) => value ?? []),
         label: `${channel}_${first}_${end}`,
         time: time < 0 ? ports.clock.now() : time,
@@ -165,7 +165,7 @@ export class PartitionFeed implements Feed {
       });
       first = end;
     }
-    return parcels;
+    return batches;
   }
 
   /** Apart, so that a batch in flight does not hold on to its fetch. */
@@ -188,13 +188,13 @@ export class PartitionFeed implements Feed {
       const now = ports.clock.now();
       this.#stalledSince = from < partition.end ? (this.#stalledSince ?? now) : undefined;
       if (now - (this.#stalledSince ?? now) > STALL_MS) throw stalledAt(partition, from);
-      return { parcels: [], more: false, isStalled: true };
+      return { batches: [], more: false, isStalled: true };
     }
     this.#stalledSince = undefined;
     this.#next = fetched.next;
     this.#isDrained = fetched.next >= this.#options.partition().end;
-    const parcels = this.#parcelsOf(fetched, from);
+    const batches = this.#batchesOf(fetched, from);
     const bytes = fetched.messages.reduce((sum, { value }) => sum + (value?.length ?? 0), 0);
-    return { parcels, more: parcels.length > 0 && (!this.#isDrained || bytes >= BATCH_BYTES / 2) };
+    return { batches, more: batches.length > 0 && (!this.#isDrained || bytes >= BATCH_BYTES / 2) };
   }
 }

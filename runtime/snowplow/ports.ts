@@ -26,7 +26,7 @@ export interface Channel {
 }
 
 /** Snowpipe Streaming, into one table. */
-export interface Stream {
+export interface StreamingIngest {
   /** Fences the channel's earlier writer, and discards what that had not committed. */
   open(channel: string, layout: TableLayout): Promise<Channel>;
   /** The names of the table's channels, whichever pipeline has opened them. */
@@ -35,7 +35,7 @@ export interface Stream {
   readonly keepsTokens: boolean;
 }
 
-export interface Delivery {
+export interface PubSubMessage {
   readonly data: Uint8Array;
   readonly time: number;
   ack(): void;
@@ -43,7 +43,7 @@ export interface Delivery {
 
 export interface Subscription {
   /** Delivers until a limit of unacknowledged bytes. After `onError` it must be called again. */
-  listen(onDelivery: (delivery: Delivery) => void, onError: (error: unknown) => void): void;
+  listen(onDelivery: (delivery: PubSubMessage) => void, onError: (error: unknown) => void): void;
   /** What is not acknowledged is delivered again. */
   close(): Promise<void>;
   /** The topic that it is attached to. */
@@ -65,7 +65,7 @@ export interface EventsDialect {
 
 export interface SnowplowPorts {
   readonly source: { readonly topics: Topics } | { readonly subscription: Subscription };
-  readonly stream: Stream;
+  readonly stream: StreamingIngest;
   readonly database: Database;
   readonly eventsDialect: EventsDialect;
   readonly archive: Archive;

@@ -7,9 +7,9 @@ type Dated = Fault & { readonly at: number };
 const MAX_SHOWN = 10;
 
 /** What a loader has to tell `firn status`. */
-export class Troubles {
+export class ProblemLog {
   readonly #ports: Pick<SnowplowPorts, 'clock' | 'log'>;
-  readonly #byChore = new Map<string, Dated>();
+  readonly #byTask = new Map<string, Dated>();
   #past: Dated[] = [];
 
   constructor(ports: Pick<SnowplowPorts, 'clock' | 'log'>) {
@@ -22,24 +22,27 @@ export class Troubles {
     this.#past = [{ ...fault, at: this.#ports.clock.now() }, ...this.#past].slice(0, MAX_SHOWN);
   }
 
-  /** A chore that fails stops nothing, and shows until it succeeds. */
-  async attempt(chore: string, work: () => Promise<unknown>): Promise<void> {
+  /** A task that fails stops nothing, and shows until it succeeds. */
+  async attempt(task: string, work: () => Promise<unknown>): Promise<void> {
     try {
       await work();
-      this.#byChore.delete(chore);
+      this.#byTask.delete(task);
     } catch (error) {
-      const lasts = this.#byChore.has(chore) || !isKind(error, 'unavailable');
-      this.#ports.log[lasts ? 'error' : 'warn']({ ...faultOf(error), chore }, LOG_LINES.failed);
-      this.#byChore.set(chore, { ...faultOf(error), at: this.#ports.clock.now() });
+      const lasts = this.#byTask.has(task) || !isKind(error, 'unavailable');
+      this.#ports.log[lasts ? 'error' : 'warn'](
+        { ...faultOf(error), chore: task },
+        LOG_LINES.failed,
+      );
+      this.#byTask.set(task, { ...faultOf(error), at: this.#ports.clock.now() });
     }
   }
 
   /** With the lanes' faults, and each message once. */
-  beside(faults: readonly Fault[]): Dated[] {
+  current(faults: readonly Fault[]): Dated[] {
     const at = this.#ports.clock.now();
     const all = [
       ...faults.map((fault) => ({ ...fault, at })),
-      ...this.#byChore.values(),
+      ...this.#byTask.values(),
       ...this.#past.filter((it) => at - it.at < DAY_MS),
     ];
     return [...new Map(all.map((it) => [it.message, it])).values()].slice(0, MAX_SHOWN);

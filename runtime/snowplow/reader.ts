@@ -3,7 +3,7 @@ import type { ChannelStatus } from './ports.ts';
 export const BATCH_BYTES = 2 * 1024 ** 2;
 
 /** The messages of one batch. */
-export interface Parcel {
+export interface MessageBatch {
   readonly messages: readonly Uint8Array[];
   /** Names its files in the bucket. */
   readonly label: string;
@@ -15,7 +15,7 @@ export interface Parcel {
 }
 
 /** Where one channel's messages come from. */
-export interface Feed {
+export interface MessageReader {
   /**
    * Forgets what it has handed out, and goes on after the committed token. If Snowflake rejected
    * rows that no one has kept, it first passes their batches to `keep`. `predecessors` are the
@@ -23,13 +23,13 @@ export interface Feed {
    */
   resume(
     status: ChannelStatus,
-    keep: (parcels: Parcel[], rejected: number) => Promise<void>,
+    keep: (batches: MessageBatch[], rejected: number) => Promise<void>,
     predecessors: readonly ChannelStatus[],
   ): Promise<void>;
   /** How the names of its channels end, whatever the pipeline is called. None if it has no offsets. */
   readonly channelSuffix: string | undefined;
   /** What there is now. `more` says that the next call need not wait, and `isStalled` that the source is holding messages back. */
-  read(): Promise<{ parcels: Parcel[]; more: boolean; isStalled?: boolean }>;
+  read(): Promise<{ batches: MessageBatch[]; more: boolean; isStalled?: boolean }>;
   /** Whether it has handed out all that a single run takes. */
   readonly isDrained: boolean;
 }

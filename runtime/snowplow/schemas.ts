@@ -1,7 +1,7 @@
 import type { EnvelopeType } from '../../model/kinds/snowplow/fields.ts';
 
 /** What an Iglu URI means for the table. */
-export interface SchemaUse {
+export interface SchemaColumns {
   readonly columns: Readonly<Record<EnvelopeType, string>>;
   readonly version: string;
   readonly skipped: boolean;
@@ -22,8 +22,8 @@ export function schemaReader(skipSchemas: readonly string[]) {
   const criteria = skipSchemas.map(
     (it) => new RegExp(`^${it.replaceAll('.', '\\.').replaceAll('*', '\\d+')}$`),
   );
-  const known = new Map<string, SchemaUse>();
-  return (uri: string): SchemaUse | undefined => {
+  const known = new Map<string, SchemaColumns>();
+  return (uri: string): SchemaColumns | undefined => {
     const remembered = known.get(uri);
     if (remembered) return remembered;
     const [, vendor, name = '', version = '', major = ''] = URI.exec(uri) ?? [];

@@ -13,36 +13,36 @@ const HUNG_AFTER_MS = 20 * MINUTE_MS;
 export class LoaderService {
   readonly #settings: Snowplow;
   readonly #ports: SnowplowPorts;
-  #beatAt: number;
+  #heartbeatAt: number;
   #loggedAt = -Infinity;
 
   constructor(settings: Snowplow, ports: SnowplowPorts) {
     this.#settings = settings;
     this.#ports = ports;
-    this.#beatAt = ports.clock.now();
+    this.#heartbeatAt = ports.clock.now();
   }
 
   /** An outage elsewhere is no ill health, since a restart would not help. */
   get isHealthy(): boolean {
-    return this.#ports.clock.now() - this.#beatAt < HUNG_AFTER_MS;
+    return this.#ports.clock.now() - this.#heartbeatAt < HUNG_AFTER_MS;
   }
 
-  #beat(): void {
-    this.#beatAt = this.#ports.clock.now();
-    if (this.#beatAt - this.#loggedAt < WAKE_MINUTES * MINUTE_MS) return;
-    this.#loggedAt = this.#beatAt;
+  #heartbeat(): void {
+    this.#heartbeatAt = this.#ports.clock.now();
+    if (this.#heartbeatAt - this.#loggedAt < WAKE_MINUTES * MINUTE_MS) return;
+    this.#loggedAt = this.#heartbeatAt;
     this.#ports.log.info({}, LOG_LINES.wokeUp);
   }
 
   async serve(stop: AbortSignal): Promise<void> {
     const { clock, log, newId } = this.#ports;
     const owner = newId();
-    const duty = { stop, onHeartbeat: () => this.#beat() };
+    const service = { stop, onHeartbeat: () => this.#heartbeat() };
     while (!stop.aborted) {
-      await new Loader(this.#settings, this.#ports, owner, duty)
+      await new Loader(this.#settings, this.#ports, owner, service)
         .run()
         .catch((error: unknown) => log.error({ ...faultOf(error) }, LOG_LINES.failed));
-      this.#beat();
+      this.#heartbeat();
       await clock.sleep(STANDBY_MS, stop);
     }
   }

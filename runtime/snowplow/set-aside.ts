@@ -3,16 +3,16 @@ import { isoDate } from '../../model/time.ts';
 import type { Fault } from '../core/errors.ts';
 import type { BadRow } from './bad-rows.ts';
 import type { SnowplowPorts } from './ports.ts';
-import type { Parcel } from './reader.ts';
+import type { MessageBatch } from './reader.ts';
 
-type Place = Pick<Parcel, 'label' | 'time'>;
+type Place = Pick<MessageBatch, 'label' | 'time'>;
 type Ports = Pick<SnowplowPorts, 'archive' | 'log'>;
 
 /** A batch that is read again with the same bounds has the same file. */
 const fileOf = (folder: string, { label, time }: Place): string =>
   `${folder}/${isoDate(time)}/${label}.jsonl`;
 
-export async function keepBadRows(
+export async function writeBadRows(
   { archive, log }: Ports,
   place: Place,
   bad: readonly BadRow[],
@@ -24,7 +24,7 @@ export async function keepBadRows(
 }
 
 /** Snowflake does not say which rows it skipped, so each batch that may have one is kept whole. */
-export async function keepRejected(
+export async function writeRejectedBatches(
   { archive }: Ports,
   batches: readonly (Place & { body: Buffer })[],
 ): Promise<void> {
@@ -33,7 +33,11 @@ export async function keepRejected(
   }
 }
 
-export const rejection = (rows: number, channel: string, why: string | undefined): Fault => ({
+export const rejectedRowsFault = (
+  rows: number,
+  channel: string,
+  why: string | undefined,
+): Fault => ({
   message: `Snowflake rejected ${rows} of the rows sent on ${channel}${why ? `: ${why}` : ''}`,
   remedy: 'their batches are under rejected/ in the bucket; see "Rows rejected" in docs/runbook.md',
 });

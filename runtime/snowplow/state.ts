@@ -14,7 +14,7 @@ const positionSchema = z.object({
 export type Position = z.output<typeof positionSchema>;
 
 /** What a loader has done. A crash loses the counts since its last heartbeat, and no event. */
-const tallySchema = z.object({
+const progressSchema = z.object({
   /** By channel. They stand in where a channel is dropped, or a batch had no row to commit. */
   positions: z.record(z.string(), positionSchema).default({}),
   /** With `start: latest`, where each channel begins if it has no token. */
@@ -32,14 +32,14 @@ const tallySchema = z.object({
   /** The time up to which every event is committed. */
   freshAt: z.number().nullable().default(null),
 });
-export type Tally = z.output<typeof tallySchema>;
+export type LoaderProgress = z.output<typeof progressSchema>;
 
 const stateSchema = z.object({
   format: z.literal(1),
   lease: leaseSchema,
   paused: z.boolean().default(false),
   checkedAt: z.number().nullable().default(null),
-  tally: tallySchema.prefault({}),
+  tally: progressSchema.prefault({}),
   troubles: z.array(faultSchema).default([]),
   /** RDB Loader's table, which one view joins to the new one. */
   oldTable: z.tuple([z.string(), z.string(), z.string()]).nullable().default(null),
@@ -52,8 +52,8 @@ const FORMAT = {
   copy: (state: SnowplowState) => structuredClone(state),
 };
 
-export const openState = (settings: Snowplow, ports: StatePorts) =>
+export const snowplowStateStore = (settings: Snowplow, ports: StatePorts) =>
   new StateStore(ports, snowplowNames(settings).stateObject, FORMAT);
 
-export const rowsOf = ({ days }: Tally): number =>
+export const loadedRows = ({ days }: LoaderProgress): number =>
   Object.values(days).reduce((sum, rows) => sum + rows, 0);

@@ -21,7 +21,7 @@ const column = (name: string): string => quoteName(name.toUpperCase());
 const FIRST_OF_EACH = `QUALIFY ROW_NUMBER() OVER (PARTITION BY "EVENT_ID", COALESCE("EVENT_FINGERPRINT", CAST("COLLECTOR_TSTAMP" AS VARCHAR)) ORDER BY "COLLECTOR_TSTAMP", "LOAD_TSTAMP") = 1`;
 
 /** All the SQL that shapes an events table. No value of an event is ever in it. */
-export function statementsFor(
+export function eventsTableSql(
   settings: Snowplow,
   { database: { dialect }, eventsDialect }: Pick<SnowplowPorts, 'database' | 'eventsDialect'>,
 ) {

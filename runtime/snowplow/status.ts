@@ -2,10 +2,10 @@ import { type Snowplow, topicOf } from '../../model/kinds/snowplow/settings.ts';
 import { DAY_MS } from '../../model/time.ts';
 import type { Status } from '../core/pipeline.ts';
 import { failing, optionalTime } from '../core/reports.ts';
-import { rowsOf, type SnowplowState } from './state.ts';
+import { loadedRows, type SnowplowState } from './state.ts';
 
 /** A day here is one on which rows were loaded, and `loaded` counts batches. */
-export function statusOf(settings: Snowplow, state: SnowplowState, now: number): Status {
+export function snowplowStatus(settings: Snowplow, state: SnowplowState, now: number): Status {
   const { tally, paused } = state;
   const { freshAt, badRows, rejected, lost } = tally;
   const days = Object.entries(tally.days).sort();
@@ -16,7 +16,7 @@ export function statusOf(settings: Snowplow, state: SnowplowState, now: number):
     behind: tally.behind,
     hasNewShortfall: now - (tally.shortfallAt ?? -Infinity) < DAY_MS,
     sink: settings.table[2],
-    rows: rowsOf(tally),
+    rows: loadedRows(tally),
     loaded: tally.batches,
     newestDate: days.at(-1)?.[0] ?? null,
     freshAt: optionalTime(freshAt),

@@ -1,16 +1,16 @@
 import { SECOND_MS } from '../../model/time.ts';
 import type { Clock } from '../core/clock.ts';
-import type { ChannelStatus, Delivery, Subscription } from './ports.ts';
-import { batchLength, type Feed } from './reader.ts';
+import type { ChannelStatus, PubSubMessage, Subscription } from './ports.ts';
+import { batchLength, type MessageReader } from './reader.ts';
 
 /** A subscription has no end, so a single run stops once it has been quiet for this long. */
 const QUIET_MS = 5 * SECOND_MS;
 
 /** The deliveries that no channel has taken yet. */
-export class Inbox {
+export class MessageQueue {
   readonly #subscription: Subscription;
   readonly #clock: Clock;
-  #waiting: Delivery[] = [];
+  #waiting: PubSubMessage[] = [];
   #heardAt: number | undefined;
   #failure: { error: unknown } | undefined;
 
@@ -27,7 +27,7 @@ export class Inbox {
     return this.isEmpty && this.#clock.now() - (this.#heardAt ?? Infinity) > QUIET_MS;
   }
 
-  take(): Delivery[] {
+  take(): PubSubMessage[] {
     const failure = this.#failure;
     if (failure) {
       // The next connection delivers these again.
@@ -40,7 +40,7 @@ export class Inbox {
     return this.#waiting.splice(0, batchLength(this.#waiting.map(({ data }) => data.length)));
   }
 
-  putBack(deliveries: readonly Delivery[]): void {
+  putBack(deliveries: readonly PubSubMessage[]): void {
     this.#waiting = [...deliveries, ...this.#waiting];
   }
 
@@ -59,22 +59,22 @@ export class Inbox {
 }
 
 /** A share of a subscription, at least once: what a crash leaves unacknowledged comes again. */
-export class SubscriptionFeed implements Feed {
+export class SubscriptionReader implements MessageReader {
   readonly channelSuffix = undefined;
-  readonly #inbox: Inbox;
+  readonly #queue: MessageQueue;
   readonly #id: string;
-  readonly #handedOut = new Map<string, Delivery[]>();
+  readonly #handedOut = new Map<string, PubSubMessage[]>();
   #batches = 0;
   #errors = 0;
 
   /** `id` is unique to this feed, so that no other writer's token can be taken for its own. */
-  constructor(inbox: Inbox, id: string) {
-    this.#inbox = inbox;
+  constructor(queue: MessageQueue, id: string) {
+    this.#queue = queue;
     this.#id = id;
   }
 
   get isDrained(): boolean {
-    return this.#inbox.isQuiet;
+    return this.#queue.isQuiet;
   }
 
   async resume({ token, errors }: ChannelStatus): Promise<void> {
@@ -83,17 +83,17 @@ export class SubscriptionFeed implements Feed {
     const committed =
       errors > this.#errors ? 0 : [...this.#handedOut.keys()].indexOf(token ?? '') + 1;
     for (const delivery of batches.slice(0, committed).flat()) delivery.ack();
-    this.#inbox.putBack(batches.slice(committed).flat());
+    this.#queue.putBack(batches.slice(committed).flat());
     this.#handedOut.clear();
     this.#errors = errors;
   }
 
   async read() {
-    const deliveries = this.#inbox.take();
-    if (deliveries.length === 0) return { parcels: [], more: false };
+    const deliveries = this.#queue.take();
+    if (deliveries.length === 0) return { batches: [], more: false };
     const token = `${this.#id}_${++this.#batches}`;
     this.#handedOut.set(token, deliveries);
-    const parcel = {
+    const batch = {
       ...{ token, label: token },
       messages: deliveries.map(({ data }) => data),
       time: deliveries.reduce((oldest, { time }) => Math.min(oldest, time), Infinity),
@@ -103,6 +103,6 @@ export class SubscriptionFeed implements Feed {
         for (const delivery of deliveries) delivery.ack();
       },
     };
-    return { parcels: [parcel], more: !this.#inbox.isEmpty };
+    return { batches: [batch], more: !this.#queue.isEmpty };
   }
 }

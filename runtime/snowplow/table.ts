@@ -6,11 +6,11 @@ import { describeTable, runAll, Sql } from '../ports/sql.ts';
 import { updateViews } from '../ports/views.ts';
 import { TableLayout } from './layout.ts';
 import type { SnowplowPorts } from './ports.ts';
-import { statementsFor } from './statements.ts';
+import { eventsTableSql } from './statements.ts';
 
 /** The events table, which grows with the events. */
 export class EventsTable {
-  readonly sql: ReturnType<typeof statementsFor>;
+  readonly sql: ReturnType<typeof eventsTableSql>;
   readonly #settings: Snowplow;
   readonly #ports: SnowplowPorts;
   readonly #oneAtATime = pLimit(1);
@@ -18,7 +18,7 @@ export class EventsTable {
   #inViews: TableLayout | undefined;
 
   constructor(settings: Snowplow, ports: SnowplowPorts) {
-    this.sql = statementsFor(settings, ports);
+    this.sql = eventsTableSql(settings, ports);
     this.#settings = settings;
     this.#ports = ports;
   }

@@ -29,14 +29,14 @@ const FIELDS = EVENT_FIELDS.map(({ name, type, required }, at) => ({
   toJson: isEnvelope(type) ? undefined : TO_JSON[type],
 }));
 
-export interface Rules {
+export interface TransformOptions {
   readonly layout: TableLayout;
   readonly readSchema: SchemaReader;
   readonly maxColumns: number;
 }
 
 /** Every message is in `rows` or in `bad`. */
-export interface Batch {
+export interface RowBatch {
   /** The rows as NDJSON. */
   readonly body: Buffer;
   readonly rows: number;
@@ -67,7 +67,7 @@ function whyInvalid({ name, type }: EventField, value: string, detail?: string):
 }
 
 /** Why well-formed values do not fit their columns, if they do not. */
-function misfit(values: readonly string[], { lengths }: TableLayout): BadRow | undefined {
+function columnMismatch(values: readonly string[], { lengths }: TableLayout): BadRow | undefined {
   for (const { name, type, at } of FIELDS) {
     const text = values[at];
     if (!text) continue;
@@ -85,7 +85,7 @@ function misfit(values: readonly string[], { lengths }: TableLayout): BadRow | u
 /** `start` opens the row. Columns that the table lacks are added to `newColumns`. */
 function toRow(
   message: Buffer,
-  rules: Rules,
+  rules: TransformOptions,
   start: string,
   newColumns: Set<string>,
 ): string | BadRow {
@@ -100,7 +100,7 @@ function toRow(
 
   const entities = new Entities(readSchema);
   const errors: InvalidValue[] = [];
-  let mayMisfit = false;
+  let mayNotFit = false;
   let row = start;
   for (const field of FIELDS) {
     const text = values[field.at];
@@ -108,7 +108,7 @@ function toRow(
       if (field.required) errors.push(whyInvalid(field, ''));
     } else if (field.type === 'text' && !NEEDS_ESCAPES.test(text)) {
       // Most fields come this way, and each piece of a string costs.
-      mayMisfit ||= text.length > (layout.lengths[field.at] ?? 0);
+      mayNotFit ||= text.length > (layout.lengths[field.at] ?? 0);
       row = `${row + field.keyAndQuote + text}"`;
     } else if (isEnvelope(field.type)) {
       const detail = entities.read(field.type, text);
@@ -117,14 +117,14 @@ function toRow(
       let json = field.toJson?.(text);
       if (json === undefined) errors.push(whyInvalid(field, text));
       else if (field.type === 'money') json = exactMoney(text);
-      mayMisfit ||= json === undefined || text.length > (layout.lengths[field.at] ?? 0);
+      mayNotFit ||= json === undefined || text.length > (layout.lengths[field.at] ?? 0);
       row += field.key + json;
     }
   }
   if (errors.length > 0) return invalidValues(errors, message);
   // As text, since what stops this event would stop a reader of its bad row too.
   if (entities.obstacle) return runtimeError(entities.obstacle, message);
-  const refused = mayMisfit && misfit(values, layout);
+  const refused = mayNotFit && columnMismatch(values, layout);
   if (refused) return refused;
 
   const lacking = [...entities.columns.keys()].filter(
@@ -138,7 +138,11 @@ function toRow(
   return `${row}${entities.print()}}\n`;
 }
 
-export function transform(messages: readonly Uint8Array[], rules: Rules, loadTime: string): Batch {
+export function transformEvents(
+  messages: readonly Uint8Array[],
+  rules: TransformOptions,
+  loadTime: string,
+): RowBatch {
   const start = `{"${LOAD_TSTAMP}":"${loadTime}"`;
   const newColumns = new Set<string>();
   const rows: Buffer[] = [];

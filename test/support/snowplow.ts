@@ -3,7 +3,7 @@ import { EVENT_FIELDS } from '../../model/kinds/snowplow/fields.ts';
 import { snowplows } from '../../model/kinds/snowplow/settings.ts';
 import { TableLayout } from '../../runtime/snowplow/layout.ts';
 import { schemaReader } from '../../runtime/snowplow/schemas.ts';
-import { transform } from '../../runtime/snowplow/transform.ts';
+import { transformEvents } from '../../runtime/snowplow/transform.ts';
 import { BASE } from './config.ts';
 
 export const KAFKA = { kafka: { brokers: ['127.0.0.1:9'], topic: 'enriched' } };
@@ -45,7 +45,7 @@ export function transformed(
   { skipSchemas = [], maxColumns = 1000, layout = TableLayout.completed() } = {},
 ) {
   const rules = { layout, maxColumns, readSchema: schemaReader(skipSchemas) };
-  const batch = transform(
+  const batch = transformEvents(
     messages.map((it) => Buffer.from(it)),
     rules,
     LOAD_TIME,

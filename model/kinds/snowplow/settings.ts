@@ -31,7 +31,7 @@ export const topicOf = ({ kafka, pubsub }: Snowplow): string =>
 const channelName = (text: string): string => text.toUpperCase().replace(/\W/g, '_');
 
 /** The part of a channel's name that a renaming of the pipeline leaves. */
-export const channelSuffix = (lane: string): string => channelName(`__${lane}`);
+export const channelSuffix = (partition: string): string => channelName(`__${partition}`);
 
 export function snowplowNames({ deployment, name, kafka, table }: Snowplow) {
   const google = googleNames(deployment);
@@ -46,8 +46,8 @@ export function snowplowNames({ deployment, name, kafka, table }: Snowplow) {
     startsObject: (topicId: string) =>
       `snowplow-starts/${[...table, topicId].map(encodeURIComponent).join('.')}.json`,
     /** A channel holds its partition's position. */
-    channel: (lane: string) =>
-      channelName(`firn__${deployment.name}__${name}`) + channelSuffix(lane),
+    channel: (partition: string) =>
+      channelName(`firn__${deployment.name}__${name}`) + channelSuffix(partition),
     deduplicated: inSchema(`${table[2]}_DEDUPLICATED`),
     oldAndNew: inSchema(`${table[2]}_ALL`),
   };

@@ -7,7 +7,7 @@ import { quoteName } from '../../../model/quoting.ts';
 import { systemClock } from '../../core/clock.ts';
 import { FirnError } from '../../core/errors.ts';
 import { type Database, Sql } from '../../ports/sql.ts';
-import type { Channel, ChannelStatus, Stream } from '../../snowplow/ports.ts';
+import type { Channel, ChannelStatus, StreamingIngest } from '../../snowplow/ports.ts';
 import type { StreamingClient } from './streaming-client.ts';
 
 /** A channel takes ten requests a second. */
@@ -37,7 +37,7 @@ const openedSchema = appendedSchema.extend({ channel_status: statusSchema });
 const statusesSchema = z.object({ channel_statuses: z.record(z.string(), statusSchema) });
 
 /** Snowpipe Streaming's named channels, on a table's default pipe. */
-export class SnowpipeStream implements Stream {
+export class SnowpipeStream implements StreamingIngest {
   readonly keepsTokens = false;
   readonly #client: StreamingClient;
   readonly #database: Database;

@@ -16,7 +16,7 @@ import { systemClock } from '../../core/clock.ts';
 import type { Log } from '../../core/log.ts';
 import { HEARTBEAT_MS } from '../../snowplow/loader.ts';
 import type { SnowplowPorts } from '../../snowplow/ports.ts';
-import { openState } from '../../snowplow/state.ts';
+import { snowplowStateStore } from '../../snowplow/state.ts';
 import { checkDeployedConfig } from './shared/checks.ts';
 import { cloudTopics } from './shared/kafka.ts';
 import { readerOf, snowflakeLogin } from './shared/snowflake-login.ts';
@@ -40,7 +40,10 @@ export function cloudSnowplowPorts(
   async function examine(it: Examination): Promise<void> {
     await checkDeployedConfig(it, access, 'snowplow', name, settings);
     await it.check('worker', async () => {
-      const { paused, lease, checkedAt } = await openState(settings, { stateBucket, log }).read();
+      const { paused, lease, checkedAt } = await snowplowStateStore(settings, {
+        stateBucket,
+        log,
+      }).read();
       if (paused) return 'paused';
       demand(
         (lease?.until ?? 0) > Date.now(),

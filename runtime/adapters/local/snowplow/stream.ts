@@ -5,7 +5,7 @@ import { duckdbString } from '../../../../model/quoting.ts';
 import { messageOf } from '../../../core/errors.ts';
 import { type Database, Sql, sql, transaction } from '../../../ports/sql.ts';
 import type { TableLayout } from '../../../snowplow/layout.ts';
-import type { Channel, EventsDialect, Stream } from '../../../snowplow/ports.ts';
+import type { Channel, EventsDialect, StreamingIngest } from '../../../snowplow/ports.ts';
 import { duckdbDialect } from '../duckdb/dialect.ts';
 import { fileLiteral } from '../duckdb/instance.ts';
 import { duckdbViews } from '../duckdb/views.ts';
@@ -33,7 +33,7 @@ export const duckdbEvents: EventsDialect = {
 };
 
 /** DuckDB in Snowpipe Streaming's place: a batch and its token are one transaction. */
-export class LocalStream implements Stream {
+export class LocalStream implements StreamingIngest {
   readonly keepsTokens = true;
   readonly #database: Database;
   readonly #table: ObjectName;
