@@ -14,7 +14,7 @@ import { checkProject, projectNumber } from '../runtime/before-deploy/project.ts
 import { checkSnowflake } from '../runtime/before-deploy/snowflake.ts';
 import { demand, Examination } from '../runtime/core/checklist.ts';
 import type { Finding } from '../runtime/core/pipeline.ts';
-import { PATIENCE } from '../runtime/core/retry-policy.ts';
+import { DEFAULT_RETRY_POLICY } from '../runtime/core/retry-policy.ts';
 import { lockFileOf, readConfig, readLockOf } from '../stacks/config-files.ts';
 import { INSTALL_TERRAFORM, runTerraform, terraformProgram } from './terraform/program.ts';
 import { fetchSnowflakeToken } from './terraform/snowflake-token.ts';
@@ -43,7 +43,7 @@ async function examineSnowflake(it: Examination, config: Config, role: string) {
       ...process.env,
       ...(token && { SNOWFLAKE_TOKEN: token.value }),
     });
-    return await new SnowflakeDatabase(login, PATIENCE).connect((connection) =>
+    return await new SnowflakeDatabase(login, DEFAULT_RETRY_POLICY).connect((connection) =>
       checkSnowflake(it, connection, config, role),
     );
   } catch (error) {

@@ -3,7 +3,7 @@ import pRetry from 'p-retry';
 import { z } from 'zod';
 import { SECOND_MS } from '../../model/time.ts';
 import { FirnError, messageOf } from '../../runtime/core/errors.ts';
-import { PATIENCE } from '../../runtime/core/retry-policy.ts';
+import { DEFAULT_RETRY_POLICY } from '../../runtime/core/retry-policy.ts';
 
 export interface SnowflakeToken {
   readonly value: string;
@@ -13,7 +13,7 @@ export interface SnowflakeToken {
 async function requestToken(url: string, bearer: string): Promise<SnowflakeToken> {
   const response = await fetch(`${url}&audience=snowflakecomputing.com`, {
     headers: { authorization: `Bearer ${bearer}` },
-    signal: AbortSignal.timeout(PATIENCE.requestMs),
+    signal: AbortSignal.timeout(DEFAULT_RETRY_POLICY.requestMs),
   });
   if (!response.ok) throw new Error(`status ${response.status}`);
   const { value } = z.object({ value: z.string() }).parse(await response.json());
@@ -32,8 +32,8 @@ export async function fetchSnowflakeToken(env = process.env): Promise<SnowflakeT
   if (!url || !bearer)
     throw new FirnError('denied', 'there is no OIDC token for Snowflake', remedy);
   return pRetry(() => requestToken(url, bearer), {
-    retries: PATIENCE.retries,
-    minTimeout: PATIENCE.firstRetryMs,
+    retries: DEFAULT_RETRY_POLICY.retries,
+    minTimeout: DEFAULT_RETRY_POLICY.firstRetryMs,
   }).catch((error: unknown) => {
     throw new FirnError(
       'unavailable',

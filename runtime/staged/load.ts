@@ -15,7 +15,7 @@ import type { Load } from './warehouse.ts';
 
 const PARALLEL_EXPORTS = 20;
 /** After this, a batch goes on without its slow exports, which stay in flight. */
-const EXPORT_PATIENCE_MS = 5 * MINUTE_MS;
+const EXPORT_WAIT_MS = 5 * MINUTE_MS;
 /** A pipe may deliver after a sweep. The next load's sweep sees to that, or else this one. */
 const LAST_SWEEP_MS = 48 * HOUR_MS;
 
@@ -121,7 +121,7 @@ export class StagedLoad {
     const { rules, deadline, stagingPrefix } = this.#options;
     const { clock, log } = this.#ports;
     const before = this.#lease.state;
-    const exportDeadline = Math.min(deadline, clock.now() + EXPORT_PATIENCE_MS);
+    const exportDeadline = Math.min(deadline, clock.now() + EXPORT_WAIT_MS);
     const exports = await pLimit(PARALLEL_EXPORTS).map(runs, async (run) => ({
       run,
       result: await exportRun(this.#ports, rules, run, before, exportDeadline),

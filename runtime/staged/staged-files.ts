@@ -6,8 +6,8 @@ import type { Load } from './warehouse.ts';
 
 const POLL_MS = 15 * SECOND_MS;
 /** How long a pipe with an empty queue gets to hear of the files; it usually needs a minute. */
-const IDLE_PATIENCE_MS = 2 * MINUTE_MS;
-const BUSY_PATIENCE_MS = 8 * MINUTE_MS;
+const IDLE_PIPE_WAIT_MS = 2 * MINUTE_MS;
+const BUSY_PIPE_WAIT_MS = 8 * MINUTE_MS;
 
 const withRows = (loads: readonly Load[]) => loads.filter(({ entry }) => entry.rows > 0);
 
@@ -48,7 +48,7 @@ export class Delivery {
       });
       const idle = status.pendingFiles === 0;
       const caughtUp = idle && (status.lastIngestedAt ?? 0) >= newest;
-      const giveUpAt = Math.min(deadline, newest + (idle ? IDLE_PATIENCE_MS : BUSY_PATIENCE_MS));
+      const giveUpAt = Math.min(deadline, newest + (idle ? IDLE_PIPE_WAIT_MS : BUSY_PIPE_WAIT_MS));
       if (status.state !== 'RUNNING' || caughtUp || clock.now() >= giveUpAt) return status.state;
       await clock.sleep(POLL_MS);
     }

@@ -21,8 +21,8 @@ async function cloudWithTable() {
   return { ...cloud, jobIds, sink };
 }
 
-async function expectLoaded(cloud, patience = {}) {
-  expect(await cloud.run(patience)).toMatchObject({ outcome: 'finished', troubles: [] });
+async function expectLoaded(cloud, retryPolicy = {}) {
+  expect(await cloud.run(retryPolicy)).toMatchObject({ outcome: 'finished', troubles: [] });
   expect(await cloud.sink()).toEqual([1, 2]);
 }
 

@@ -1,7 +1,7 @@
 import { type AuthClient, GoogleAuth, Impersonated, JWT, OAuth2Client } from 'google-auth-library';
 import { breaksGoogleAuth, NODE_REMEDY } from '../../../model/node-versions.ts';
 import { FirnError } from '../../core/errors.ts';
-import { PATIENCE, type Patience } from '../../core/retry-policy.ts';
+import { DEFAULT_RETRY_POLICY, type RetryPolicy } from '../../core/retry-policy.ts';
 import { callGoogle } from './calls.ts';
 
 const SCOPES = ['https://www.googleapis.com/auth/cloud-platform'];
@@ -13,7 +13,7 @@ export interface GoogleAccess {
   /** The service account that `client` impersonates, if it is not that account itself. */
   readonly impersonating: string | undefined;
   readonly endpoint: (service: string) => string;
-  readonly patience: Patience;
+  readonly retryPolicy: RetryPolicy;
 }
 
 async function ownClient(token: string | undefined): Promise<AuthClient> {
@@ -33,12 +33,12 @@ export async function googleAccess(
   project: string,
   actAs?: string,
   env = process.env,
-  patience = PATIENCE,
+  retryPolicy = DEFAULT_RETRY_POLICY,
 ): Promise<GoogleAccess> {
   refuseBrokenNode(process.versions.node);
   const template = env.FIRN_GOOGLE_ENDPOINT ?? 'https://{service}.googleapis.com';
   const endpoint = (service: string) => template.replace('{service}', service);
-  const own = await callGoogle('finding Google credentials', patience, () =>
+  const own = await callGoogle('finding Google credentials', retryPolicy, () =>
     ownClient(env.GOOGLE_OAUTH_ACCESS_TOKEN),
   );
   const impersonating = own instanceof JWT && own.email === actAs ? undefined : actAs;
@@ -50,5 +50,5 @@ export async function googleAccess(
         endpoint: endpoint('iamcredentials'),
       })
     : own;
-  return { project, client, impersonating, endpoint, patience };
+  return { project, client, impersonating, endpoint, retryPolicy };
 }

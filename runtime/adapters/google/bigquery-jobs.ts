@@ -3,7 +3,7 @@ import { setTimeout } from 'node:timers/promises';
 import { BigQuery, type BigQueryOptions, type JobMetadata } from '@google-cloud/bigquery';
 import { SECOND_MS } from '../../../model/time.ts';
 import { FirnError } from '../../core/errors.ts';
-import type { Patience } from '../../core/retry-policy.ts';
+import type { RetryPolicy } from '../../core/retry-policy.ts';
 import type { Row } from '../../ports/sql.ts';
 import type { GoogleAccess } from './access.ts';
 import { callGoogle, jobError, statusOf } from './calls.ts';
@@ -56,12 +56,12 @@ export interface JobSettings {
 /** Runs jobs in one location, at most once for an id. */
 export class BigQueryJobs {
   readonly #client: BigQuery;
-  readonly #patience: Patience;
+  readonly #retryPolicy: RetryPolicy;
   readonly #settings: JobSettings;
 
   constructor(access: GoogleAccess, settings: JobSettings) {
     this.#client = bigQueryClient(access);
-    this.#patience = access.patience;
+    this.#retryPolicy = access.retryPolicy;
     this.#settings = settings;
   }
 
@@ -73,7 +73,7 @@ export class BigQueryJobs {
 
   async dryRun(configuration: JobConfiguration): Promise<NonNullable<JobMetadata['statistics']>> {
     const { location } = this.#settings;
-    const [, job] = await callGoogle('dry-running the query', this.#patience, () =>
+    const [, job] = await callGoogle('dry-running the query', this.#retryPolicy, () =>
       this.#client.createJob({ location, configuration: { ...configuration, dryRun: true } }),
     );
     return job.statistics ?? {};
@@ -81,7 +81,7 @@ export class BigQueryJobs {
 
   /** Does nothing if a job has the id already. */
   async start(jobId: string, configuration: JobConfiguration): Promise<void> {
-    await callGoogle(`starting BigQuery job ${jobId}`, this.#patience, () =>
+    await callGoogle(`starting BigQuery job ${jobId}`, this.#retryPolicy, () =>
       this.#client
         .createJob({
           jobId,
@@ -121,7 +121,7 @@ export class BigQueryJobs {
   /** For a job that no restart needs to find. */
   async run(configuration: JobConfiguration): Promise<{ jobId: string; job: JobMetadata }> {
     const jobId = `firn_${randomUUID()}`;
-    const deadline = Date.now() + this.#patience.statementMs;
+    const deadline = Date.now() + this.#retryPolicy.statementMs;
     await this.start(jobId, configuration);
     while (Date.now() < deadline) {
       const job = await this.finished(jobId);
@@ -138,7 +138,7 @@ export class BigQueryJobs {
   }
 
   #onJob<T>(jobId: string, request: (job: ReturnType<BigQuery['job']>) => Promise<T>): Promise<T> {
-    return callGoogle(`reading BigQuery job ${jobId}`, this.#patience, () =>
+    return callGoogle(`reading BigQuery job ${jobId}`, this.#retryPolicy, () =>
       request(this.#client.job(jobId, { location: this.#settings.location })),
     );
   }

@@ -1,6 +1,6 @@
 import type { Dataset, GetTablesOptions, TableMetadata } from '@google-cloud/bigquery';
 import { MINUTE_MS } from '../../../model/time.ts';
-import type { Patience } from '../../core/retry-policy.ts';
+import type { RetryPolicy } from '../../core/retry-policy.ts';
 import type { ListedTable, SourceTable } from '../../ports/source.ts';
 import type { GoogleAccess } from './access.ts';
 import { bigQueryClient } from './bigquery-jobs.ts';
@@ -33,13 +33,13 @@ export class BigQueryTables {
   readonly #project: string;
   readonly #datasetId: string;
   readonly #dataset: Dataset;
-  readonly #patience: Patience;
+  readonly #retryPolicy: RetryPolicy;
 
   constructor(access: GoogleAccess, project: string, dataset: string) {
     this.#project = project;
     this.#datasetId = dataset;
     this.#dataset = bigQueryClient(access).dataset(dataset, { projectId: project });
-    this.#patience = access.patience;
+    this.#retryPolicy = access.retryPolicy;
   }
 
   reference(tableId: string): TableReference {
@@ -54,7 +54,7 @@ export class BigQueryTables {
     let next: GetTablesOptions | null = { maxResults: PAGE_SIZE, autoPaginate: false };
     while (next) {
       const page: GetTablesOptions = next;
-      const [tables, after] = await callGoogle(what, this.#patience, () =>
+      const [tables, after] = await callGoogle(what, this.#retryPolicy, () =>
         this.#dataset.getTables(page),
       );
       for (const { id, metadata } of tables) {
@@ -67,21 +67,21 @@ export class BigQueryTables {
   }
 
   async metadata(name: string): Promise<TableMetadata> {
-    const [table] = await callGoogle(`describing ${name}`, this.#patience, () =>
+    const [table] = await callGoogle(`describing ${name}`, this.#retryPolicy, () =>
       this.#dataset.table(name).getMetadata(),
     );
     return table;
   }
 
   async drop(name: string): Promise<void> {
-    await callGoogle(`deleting ${name}`, this.#patience, () =>
+    await callGoogle(`deleting ${name}`, this.#retryPolicy, () =>
       this.#dataset.table(name).delete(),
     ).catch(unlessStatus(404));
   }
 
   async location(): Promise<string> {
     const what = `describing ${this.#project}.${this.#datasetId}`;
-    const [{ location }] = await callGoogle(what, this.#patience, () =>
+    const [{ location }] = await callGoogle(what, this.#retryPolicy, () =>
       this.#dataset.getMetadata(),
     );
     return location;

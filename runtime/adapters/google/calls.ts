@@ -2,7 +2,7 @@ import pRetry from 'p-retry';
 import pTimeout from 'p-timeout';
 import { z } from 'zod';
 import { type ErrorKind, FirnError, messageOf } from '../../core/errors.ts';
-import type { Patience } from '../../core/retry-policy.ts';
+import type { RetryPolicy } from '../../core/retry-policy.ts';
 
 /** BigQuery's reasons. They decide before the HTTP status, which is 400 or 403 for most. */
 const KINDS: Readonly<Record<string, ErrorKind>> = {
@@ -71,7 +71,7 @@ export function jobError(jobId: string, result: { reason?: string; message?: str
 /** Makes one request of a Google API, with a deadline, retries and a classified error. */
 export function callGoogle<T>(
   what: string,
-  { requestMs, retries, firstRetryMs }: Patience,
+  { requestMs, retries, firstRetryMs }: RetryPolicy,
   request: () => Promise<T>,
 ): Promise<T> {
   const once = () =>

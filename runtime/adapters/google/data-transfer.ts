@@ -47,10 +47,10 @@ export class DataTransfer implements Transfers {
     params = {},
     data?: object,
   ): Promise<unknown> {
-    const { client, endpoint, patience } = this.#access;
+    const { client, endpoint, retryPolicy } = this.#access;
     const url = `${endpoint('bigquerydatatransfer')}/v1/${path}`;
     const request = () => client.request({ method, url, params, data });
-    return (await callGoogle(`Data Transfer, ${method} ${path}`, patience, request)).data;
+    return (await callGoogle(`Data Transfer, ${method} ${path}`, retryPolicy, request)).data;
   }
 
   async *#pages(path: string, params: object) {

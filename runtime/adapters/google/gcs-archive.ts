@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { File, GetFilesOptions, Bucket as SdkBucket } from '@google-cloud/storage';
-import type { Patience } from '../../core/retry-policy.ts';
+import type { RetryPolicy } from '../../core/retry-policy.ts';
 import type { Archive, ArchivedFile } from '../../ports/archive.ts';
 import type { GoogleAccess } from './access.ts';
 import { callGoogle, unlessStatus } from './calls.ts';
@@ -16,15 +16,15 @@ const archived = ({ name, metadata }: File): ArchivedFile => ({
 
 export class GcsArchive implements Archive {
   readonly #bucket: SdkBucket;
-  readonly #patience: Patience;
+  readonly #retryPolicy: RetryPolicy;
 
   constructor(access: GoogleAccess, name: string) {
     this.#bucket = sdkBucket(access, name);
-    this.#patience = access.patience;
+    this.#retryPolicy = access.retryPolicy;
   }
 
   #call<T>(verb: string, name: string, request: () => Promise<T>): Promise<T> {
-    return callGoogle(`${verb} gs://${this.#bucket.name}/${name}`, this.#patience, request);
+    return callGoogle(`${verb} gs://${this.#bucket.name}/${name}`, this.#retryPolicy, request);
   }
 
   async create(

@@ -1,5 +1,5 @@
 import { type Bucket as SdkBucket, Storage } from '@google-cloud/storage';
-import type { Patience } from '../../core/retry-policy.ts';
+import type { RetryPolicy } from '../../core/retry-policy.ts';
 import type { Bucket, ListedObject, StoredObject } from '../../ports/bucket.ts';
 import type { GoogleAccess } from './access.ts';
 import { callGoogle, unlessStatus } from './calls.ts';
@@ -15,15 +15,15 @@ export const sdkBucket = ({ project, client, endpoint }: GoogleAccess, name: str
 
 export class GcsBucket implements Bucket {
   readonly #bucket: SdkBucket;
-  readonly #patience: Patience;
+  readonly #retryPolicy: RetryPolicy;
 
   constructor(access: GoogleAccess, name: string) {
-    this.#patience = access.patience;
+    this.#retryPolicy = access.retryPolicy;
     this.#bucket = sdkBucket(access, name);
   }
 
   #call<T>(verb: string, name: string, request: () => Promise<T>): Promise<T> {
-    return callGoogle(`${verb} gs://${this.#bucket.name}/${name}`, this.#patience, request);
+    return callGoogle(`${verb} gs://${this.#bucket.name}/${name}`, this.#retryPolicy, request);
   }
 
   async read(name: string): Promise<StoredObject | undefined> {

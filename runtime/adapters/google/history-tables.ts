@@ -1,6 +1,6 @@
 import type { Dataset, TableMetadata } from '@google-cloud/bigquery';
 import { FirnError } from '../../core/errors.ts';
-import type { Patience } from '../../core/retry-policy.ts';
+import type { RetryPolicy } from '../../core/retry-policy.ts';
 import type { PartitionEnds, Tables } from '../../history/ports.ts';
 import { fieldsOf } from '../../ports/source.ts';
 import type { GoogleAccess } from './access.ts';
@@ -26,14 +26,14 @@ export class HistoryTables implements Tables {
   readonly #project: string;
   readonly #dataset: Dataset;
   readonly #jobs: BigQueryJobs;
-  readonly #patience: Patience;
+  readonly #retryPolicy: RetryPolicy;
 
   constructor(access: GoogleAccess, options: HistoryTablesOptions) {
     this.#options = options;
     this.#project = access.project;
     this.#dataset = bigQueryClient(access).dataset(options.dataset);
     this.#jobs = new BigQueryJobs(access, options);
-    this.#patience = access.patience;
+    this.#retryPolicy = access.retryPolicy;
   }
 
   #reference(tableId: string) {
@@ -42,7 +42,7 @@ export class HistoryTables implements Tables {
 
   async #metadata(table: string): Promise<TableMetadata> {
     return (
-      await callGoogle(`describing ${table}`, this.#patience, () =>
+      await callGoogle(`describing ${table}`, this.#retryPolicy, () =>
         this.#dataset.table(table).getMetadata(),
       )
     )[0];
@@ -51,7 +51,7 @@ export class HistoryTables implements Tables {
   /** Whether the draft has all the files. Each job runs once for its id, so none is loaded twice. */
   async #fill(table: string, draft: string, files: readonly string[]): Promise<boolean> {
     const { schema, timePartitioning, clustering, description } = await this.#metadata(table);
-    await callGoogle(`creating ${draft}`, this.#patience, () =>
+    await callGoogle(`creating ${draft}`, this.#retryPolicy, () =>
       this.#dataset.createTable(draft, { schema, timePartitioning, clustering, description }),
     ).catch(unlessStatus(409));
     for (let at = 0; at < files.length; at += FILES_PER_LOAD) {
@@ -112,7 +112,7 @@ export class HistoryTables implements Tables {
   }
 
   async #drop(draft: string): Promise<void> {
-    await callGoogle(`deleting ${draft}`, this.#patience, () =>
+    await callGoogle(`deleting ${draft}`, this.#retryPolicy, () =>
       this.#dataset.table(draft).delete(),
     ).catch(unlessStatus(404));
   }

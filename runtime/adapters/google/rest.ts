@@ -14,11 +14,11 @@ export interface RestCall<T> {
 
 /** One call of an API for which Firn has no SDK. */
 export async function callRest<T>(
-  { client, endpoint, patience }: GoogleAccess,
+  { client, endpoint, retryPolicy }: GoogleAccess,
   { service, path, params, body, reply }: RestCall<T>,
 ): Promise<T> {
   const method = body ? 'POST' : 'GET';
-  const { data } = await callGoogle(`${service}, ${method} ${path}`, patience, () =>
+  const { data } = await callGoogle(`${service}, ${method} ${path}`, retryPolicy, () =>
     client.request({ method, url: `${endpoint(service)}/${path}`, params, data: body }),
   );
   return reply.parse(data);

@@ -5,9 +5,9 @@ import { callRest } from './rest.ts';
 
 /** Read at each use, so that a rotated secret needs no deploy. */
 export async function readSecret(access: GoogleAccess, secret: string): Promise<string> {
-  const { client, endpoint, project, patience } = access;
+  const { client, endpoint, project, retryPolicy } = access;
   const url = `${endpoint('secretmanager')}/v1/projects/${project}/secrets/${secret}/versions/latest:access`;
-  const { data } = await callGoogle(`reading the secret ${secret}`, patience, () =>
+  const { data } = await callGoogle(`reading the secret ${secret}`, retryPolicy, () =>
     client.request<{ payload: { data: string } }>({ url }),
   );
   return Buffer.from(data.payload.data, 'base64').toString();

@@ -82,8 +82,8 @@ export class PubSubSubscription implements Subscription {
   }
 
   async topic(): Promise<string> {
-    const { client, endpoint, patience } = this.#access;
-    const { data } = await callGoogle(`reading ${this.#name}`, patience, () =>
+    const { client, endpoint, retryPolicy } = this.#access;
+    const { data } = await callGoogle(`reading ${this.#name}`, retryPolicy, () =>
       client.request<{ topic: string }>({ url: `${endpoint('pubsub')}/v1/${this.#name}` }),
     );
     return data.topic;

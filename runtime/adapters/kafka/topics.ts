@@ -11,7 +11,7 @@ import pRetry from 'p-retry';
 import pTimeout from 'p-timeout';
 import { SECOND_MS } from '../../../model/time.ts';
 import { type ErrorKind, FirnError, messageOf } from '../../core/errors.ts';
-import type { Patience } from '../../core/retry-policy.ts';
+import type { RetryPolicy } from '../../core/retry-policy.ts';
 import type { Fetched, Partition, Topics } from '../../ports/topics.ts';
 import { committedMessages } from './committed.ts';
 
@@ -24,7 +24,7 @@ export interface KafkaOptions {
   readonly brokers: readonly string[];
   readonly group: string;
   readonly connection: () => Promise<ConnectionOptions>;
-  readonly patience: Patience;
+  readonly retryPolicy: RetryPolicy;
 }
 
 interface Clients {
@@ -85,7 +85,7 @@ export class KafkaTopics implements Topics {
 
   /** A retry has new connections, and so new leaders. */
   #call<T>(what: string, request: (clients: Clients) => Promise<T>): Promise<T> {
-    const { requestMs, retries, firstRetryMs } = this.#options.patience;
+    const { requestMs, retries, firstRetryMs } = this.#options.retryPolicy;
     const once = async () => {
       this.#clients ??= this.#connect();
       const clients = this.#clients;
@@ -172,6 +172,6 @@ export class KafkaTopics implements Topics {
     this.#clients = undefined;
     const clients = Object.values((await closing?.catch(() => undefined)) ?? {});
     const closed = Promise.allSettled(clients.map((client) => client.close()));
-    await pTimeout(closed, { milliseconds: this.#options.patience.requestMs, message: false });
+    await pTimeout(closed, { milliseconds: this.#options.retryPolicy.requestMs, message: false });
   }
 }

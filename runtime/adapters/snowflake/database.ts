@@ -3,7 +3,7 @@ import pTimeout from 'p-timeout';
 import type Snowflake from 'snowflake-sdk';
 import { SECOND_MS, STATEMENT_TIMEOUT_MS } from '../../../model/time.ts';
 import type { FirnError } from '../../core/errors.ts';
-import type { Patience } from '../../core/retry-policy.ts';
+import type { RetryPolicy } from '../../core/retry-policy.ts';
 import { type Connection, type Database, type Row, Sql } from '../../ports/sql.ts';
 import { snowflakeDialect } from './dialect.ts';
 import { loadDriver } from './driver.ts';
@@ -111,11 +111,11 @@ class Session implements Connection {
 export class SnowflakeDatabase implements Database {
   readonly dialect = snowflakeDialect;
   readonly #login: SnowflakeLogin | DriverLogin;
-  readonly #patience: Patience;
+  readonly #retryPolicy: RetryPolicy;
 
-  constructor(login: SnowflakeLogin | DriverLogin, patience: Patience) {
+  constructor(login: SnowflakeLogin | DriverLogin, retryPolicy: RetryPolicy) {
     this.#login = login;
-    this.#patience = patience;
+    this.#retryPolicy = retryPolicy;
   }
 
   async #logIn(): Promise<Snowflake.Connection> {
@@ -126,7 +126,7 @@ export class SnowflakeDatabase implements Database {
       const loggedIn = new Promise<void>((resolve, reject) => {
         connection.connectAsync((error) => (error ? reject(error) : resolve())).catch(reject);
       });
-      await pTimeout(loggedIn, { milliseconds: this.#patience.requestMs });
+      await pTimeout(loggedIn, { milliseconds: this.#retryPolicy.requestMs });
       return connection;
     } catch (error) {
       throw loginError(error, login.user);
@@ -139,7 +139,7 @@ export class SnowflakeDatabase implements Database {
   ): Promise<T> {
     const connection = await this.#logIn();
     try {
-      const session = new Session(connection, this.#patience.statementMs);
+      const session = new Session(connection, this.#retryPolicy.statementMs);
       await session.execute(
         new Sql(`ALTER SESSION SET ${sessionParameters(autocommit).join(', ')}`),
       );
@@ -147,7 +147,9 @@ export class SnowflakeDatabase implements Database {
     } finally {
       // Snowflake ends an abandoned session by itself, so a failed logout changes nothing.
       const loggedOut = promisify(connection.destroy).call(connection);
-      await pTimeout(loggedOut, { milliseconds: this.#patience.requestMs }).catch(() => undefined);
+      await pTimeout(loggedOut, { milliseconds: this.#retryPolicy.requestMs }).catch(
+        () => undefined,
+      );
     }
   }
 }

@@ -4,7 +4,7 @@ import pRetry from 'p-retry';
 import { z } from 'zod';
 import { MINUTE_MS } from '../../../model/time.ts';
 import { type ErrorKind, FirnError, isKind, messageOf } from '../../core/errors.ts';
-import type { Patience } from '../../core/retry-policy.ts';
+import type { RetryPolicy } from '../../core/retry-policy.ts';
 import type { SnowflakeLogin } from './database.ts';
 
 /** A scoped token lasts an hour. */
@@ -67,21 +67,21 @@ async function keyPairToken({ account, user }: SnowflakeLogin, pem: string): Pro
 export class StreamingClient {
   readonly #login: SnowflakeLogin;
   readonly #idToken: () => Promise<string>;
-  readonly #patience: Patience;
+  readonly #retryPolicy: RetryPolicy;
   #session: { began: number; ready: Promise<{ origin: string; token: string }> } | undefined;
 
   /** `idToken` is Google's word for who the runtime is. */
-  constructor(login: SnowflakeLogin, idToken: () => Promise<string>, patience: Patience) {
+  constructor(login: SnowflakeLogin, idToken: () => Promise<string>, retryPolicy: RetryPolicy) {
     this.#login = login;
     this.#idToken = idToken;
-    this.#patience = patience;
+    this.#retryPolicy = retryPolicy;
   }
 
   async #fetch(what: string, url: string, request: StreamingRequest): Promise<string> {
     try {
       const response = await fetch(url, {
         ...request,
-        signal: AbortSignal.timeout(this.#patience.requestMs),
+        signal: AbortSignal.timeout(this.#retryPolicy.requestMs),
       });
       const text = await response.text();
       if (response.ok) return text;
@@ -152,8 +152,8 @@ export class StreamingClient {
     repeatable: boolean,
   ): Promise<unknown> {
     const text = await pRetry(() => this.#once(what, path, request), {
-      retries: this.#patience.retries,
-      minTimeout: this.#patience.firstRetryMs,
+      retries: this.#retryPolicy.retries,
+      minTimeout: this.#retryPolicy.firstRetryMs,
       randomize: true,
       shouldRetry: ({ error, attemptNumber }) =>
         hasStatus(error, 429) ||

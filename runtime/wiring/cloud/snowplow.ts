@@ -22,7 +22,7 @@ import { cloudTopics } from './shared/kafka.ts';
 import { readerOf, snowflakeLogin } from './shared/snowflake-login.ts';
 
 /** A lane backs off by itself, and while it waits on a dead broker it keeps others from reading. */
-const KAFKA_PATIENCE = { requestMs: 10 * SECOND_MS, retries: 1 };
+const KAFKA_RETRY_POLICY = { requestMs: 10 * SECOND_MS, retries: 1 };
 const LEASE_MS = 3 * HEARTBEAT_MS;
 
 export function cloudSnowplowPorts(
@@ -34,7 +34,7 @@ export function cloudSnowplowPorts(
   const { archiveBucket, group, subscription, worker } = snowplowNames(settings);
   const login = snowflakeLogin(deployment, 'snowplow', name, access);
   const idToken = () => fetchIdToken(access, 'snowflakecomputing.com');
-  const database = new SnowflakeDatabase({ ...login, warehouse: undefined }, access.patience);
+  const database = new SnowflakeDatabase({ ...login, warehouse: undefined }, access.retryPolicy);
   const stateBucket = new GcsBucket(access, googleNames(deployment).stateBucket);
 
   async function examine(it: Examination): Promise<void> {
@@ -60,12 +60,12 @@ export function cloudSnowplowPorts(
       ? {
           topics: cloudTopics(kafka, group, {
             ...access,
-            patience: { ...access.patience, ...KAFKA_PATIENCE },
+            retryPolicy: { ...access.retryPolicy, ...KAFKA_RETRY_POLICY },
           }),
         }
       : { subscription: new PubSubSubscription(access, subscription) },
     stream: new SnowpipeStream(
-      new StreamingClient(login, idToken, access.patience),
+      new StreamingClient(login, idToken, access.retryPolicy),
       database,
       table,
     ),

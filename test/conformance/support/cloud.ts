@@ -84,8 +84,8 @@ export async function deployStaged(pipelines) {
   for (const [key, value] of Object.entries(env)) vi.stubEnv(key, value);
   onTestFinished(() => vi.unstubAllEnvs());
 
-  const access = (patience = {}) =>
-    googleAccess(BASE.google.project, undefined, process.env, { ...QUICK, ...patience });
+  const access = (retryPolicy = {}) =>
+    googleAccess(BASE.google.project, undefined, process.env, { ...QUICK, ...retryPolicy });
   const loseState = async (object) =>
     new GcsBucket(await access(), googleNames(checked).stateBucket).delete(object);
   return { name, config, checked, stacks, google, snowflake, pipe, env, access, loseState };
@@ -98,14 +98,15 @@ export async function deployToEmulators(property = {}) {
   }));
   const { name, checked, access } = cloud;
   const [settings] = ga4Properties(checked);
-  const ports = async (patience = {}) => cloudGa4Ports(settings, await access(patience), silentLog);
+  const ports = async (retryPolicy = {}) =>
+    cloudGa4Ports(settings, await access(retryPolicy), silentLog);
   return {
     ...{ ...cloud, settings, ports },
     dataset: await makeDataset(settings.project, datasetName(settings.property)),
     /** A Snowflake table's full name, from the start of its own. */
     table: (prefix, schema = 'RAW') =>
       quoteName(name.toUpperCase(), schema, `${prefix}_${settings.property}`),
-    run: async (patience = {}) =>
-      ga4Pipeline(settings, await ports(patience)).run({ trigger: 'manual' }),
+    run: async (retryPolicy = {}) =>
+      ga4Pipeline(settings, await ports(retryPolicy)).run({ trigger: 'manual' }),
   };
 }

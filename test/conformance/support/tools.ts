@@ -52,13 +52,13 @@ export async function startServer(program, args, port, { env = {}, cwd = undefin
     const socket = connect(port, '127.0.0.1');
     await once(socket, 'connect').finally(() => socket.destroy());
   };
-  const patience = {
+  const retryPolicy = {
     retries: 600,
     factor: 1,
     minTimeout: 200,
     shouldRetry: () => child.exitCode === null,
   };
-  await pRetry(listening, patience).catch(() => {
+  await pRetry(listening, retryPolicy).catch(() => {
     server.stop();
     throw new Error(`${program} did not start:\n${server.output}`);
   });

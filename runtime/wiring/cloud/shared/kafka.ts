@@ -9,5 +9,5 @@ export const cloudTopics = (kafka: KafkaConfig, group: string, access: GoogleAcc
     group,
     brokers: kafka.brokers,
     connection: () => connectionOptions(kafka, (secret) => readSecret(access, secret)),
-    patience: access.patience,
+    retryPolicy: access.retryPolicy,
   });

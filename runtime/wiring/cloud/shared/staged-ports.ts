@@ -32,7 +32,7 @@ export function cloudStagedPorts(
 ) {
   const database = new SnowflakeDatabase(
     snowflakeLogin(deployment, kind, pipeline, access),
-    access.patience,
+    access.retryPolicy,
   );
   const landing = snowflakeLanding(database, names);
   return {
