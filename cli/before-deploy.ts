@@ -12,7 +12,7 @@ import { withRemedy } from '../runtime/before-deploy/checks.ts';
 import { checkInputs } from '../runtime/before-deploy/inputs.ts';
 import { checkProject, projectNumber } from '../runtime/before-deploy/project.ts';
 import { checkSnowflake } from '../runtime/before-deploy/snowflake.ts';
-import { demand, Examination } from '../runtime/core/checklist.ts';
+import { Checklist, ensure } from '../runtime/core/checklist.ts';
 import type { Finding } from '../runtime/core/pipeline.ts';
 import { DEFAULT_RETRY_POLICY } from '../runtime/core/retry-policy.ts';
 import { lockFileOf, readConfig, readLockOf } from '../stacks/config-files.ts';
@@ -24,11 +24,11 @@ async function terraformVersion(): Promise<string> {
   const { failed, stdout, stderr } = await runTerraform(['version', '-json'], {
     env: { CHECKPOINT_DISABLE: '1' },
   });
-  demand(!failed, `${program} version failed: ${stderr}`, INSTALL_TERRAFORM);
+  ensure(!failed, `${program} version failed: ${stderr}`, INSTALL_TERRAFORM);
   const version = z
     .object({ terraform_version: z.string() })
     .parse(JSON.parse(stdout)).terraform_version;
-  demand(
+  ensure(
     version.localeCompare('1.7', 'en', { numeric: true }) >= 0,
     `${program} is ${version}`,
     INSTALL_TERRAFORM,
@@ -36,7 +36,7 @@ async function terraformVersion(): Promise<string> {
   return `${program} ${version}`;
 }
 
-async function examineSnowflake(it: Examination, config: Config, role: string) {
+async function checkDeployerInSnowflake(checks: Checklist, config: Config, role: string) {
   try {
     const token = await fetchSnowflakeToken();
     const login = deployerLogin(snowflakeNames(config).account, {
@@ -44,16 +44,16 @@ async function examineSnowflake(it: Examination, config: Config, role: string) {
       ...(token && { SNOWFLAKE_TOKEN: token.value }),
     });
     return await new SnowflakeDatabase(login, DEFAULT_RETRY_POLICY).connect((connection) =>
-      checkSnowflake(it, connection, config, role),
+      checkSnowflake(checks, connection, config, role),
     );
   } catch (error) {
-    await it.check('Snowflake', () => Promise.reject(error));
+    await checks.check('Snowflake', () => Promise.reject(error));
     return undefined;
   }
 }
 
-async function examineGoogle(
-  it: Examination,
+async function checkDeployerInGoogle(
+  checks: Checklist,
   config: Config,
   snowflakeIds: string[] | undefined,
 ): Promise<void> {
@@ -61,35 +61,36 @@ async function examineGoogle(
   const access = googleAccess(project).catch(
     withRemedy('log in with `gcloud auth application-default login`'),
   );
-  const isReached = await it.check(
+  const isReached = await checks.check(
     'project',
     async () => `${project}, number ${await projectNumber(await access)}`,
   );
   if (!isReached)
-    return it.skip('the rest of Google Cloud', 'it needs a login that may see the project');
-  await checkProject(it, await access, config, snowflakeIds);
-  await checkInputs(it, await access, config);
+    return checks.skip('the rest of Google Cloud', 'it needs a login that may see the project');
+  await checkProject(checks, await access, config, snowflakeIds);
+  await checkInputs(checks, await access, config);
 }
 
 /** Everything that would stop a first deploy, as the one who deploys. It only reads. */
 export async function findingsBeforeDeploy(configFile: string): Promise<Finding[]> {
   const config = readConfig(configFile);
   const lock = updateLock(readLockOf(config, lockFileOf(configFile)), holdingsOf(config));
-  const it = new Examination();
+  const checks = new Checklist();
   for (const warning of configWarnings(config)) {
     const [detail = '', ...remedy] = warning.split('; ');
-    it.warn('config', detail, remedy.join('; '));
+    checks.warn('config', detail, remedy.join('; '));
   }
   if (config.operators.length === 0) {
-    it.warn(
+    checks.warn(
       'operators',
       'no one could run `firn doctor`, `status` or `run` on the deployment',
       'list yourself or your team, as operators: [user:you@example.com]',
     );
   }
-  await it.check('Terraform', terraformVersion);
+  await checks.check('Terraform', terraformVersion);
   const snowflakeIds =
-    config.snowflake && (await examineSnowflake(it, config, deployerRole(config, lock)));
-  await examineGoogle(it, config, snowflakeIds);
-  return it.findings;
+    config.snowflake &&
+    (await checkDeployerInSnowflake(checks, config, deployerRole(config, lock)));
+  await checkDeployerInGoogle(checks, config, snowflakeIds);
+  return checks.findings;
 }

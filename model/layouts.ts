@@ -55,7 +55,7 @@ export function createTable(
 export const seedFence = (fence: string): string =>
   `INSERT INTO ${fence} ("TURN") SELECT 0 WHERE NOT EXISTS (SELECT 1 FROM ${fence})`;
 
-export interface Intake {
+export interface CopySettings {
   readonly landing: ObjectName;
   readonly stage: ObjectName;
   readonly excludeNulls: boolean;
@@ -71,7 +71,10 @@ const scannerOptions = (excludeNulls: boolean): string =>
  * The COPY that the pipe and the runtime share; `files` is the runtime's FILES clause.
  * Changing one character of the pipe's form replaces every user's pipe.
  */
-export const copyIntoLanding = ({ landing, stage, excludeNulls }: Intake, files = ''): string =>
+export const copyIntoLanding = (
+  { landing, stage, excludeNulls }: CopySettings,
+  files = '',
+): string =>
   [
     `COPY INTO ${quoteName(...landing)} (${columnList(LANDING_LAYOUT)})`,
     `FROM (SELECT $1, METADATA$FILENAME, METADATA$FILE_ROW_NUMBER FROM @${quoteName(...stage)})`,

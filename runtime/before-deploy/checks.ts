@@ -1,4 +1,4 @@
-import type { Examination, Probe } from '../core/checklist.ts';
+import type { Check, Checklist } from '../core/checklist.ts';
 import { FirnError, isKind } from '../core/errors.ts';
 
 /** For `catch`: the adapters' remedies assume a deployment, and there is none yet. */
@@ -11,16 +11,16 @@ export const withRemedy =
 
 /** For what a deployer need not be allowed to look at. A refusal is a warning, since it shows nothing. */
 export async function checkIfAllowed(
-  it: Examination,
+  checks: Checklist,
   check: string,
   remedy: string,
-  probe: Probe,
+  probe: Check,
 ): Promise<void> {
   const result = probe();
   const error = await result.then(
     () => undefined,
     (error: unknown) => error,
   );
-  if (isKind(error, 'denied')) it.warn(check, `not checked: ${error.message}`, remedy);
-  else await it.check(check, () => result);
+  if (isKind(error, 'denied')) checks.warn(check, `not checked: ${error.message}`, remedy);
+  else await checks.check(check, () => result);
 }

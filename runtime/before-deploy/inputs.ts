@@ -9,7 +9,7 @@ import type { GoogleAccess } from '../adapters/google/access.ts';
 import { unlessStatus } from '../adapters/google/calls.ts';
 import { missingPermissions } from '../adapters/google/permissions.ts';
 import { callRest } from '../adapters/google/rest.ts';
-import { demand, type Examination } from '../core/checklist.ts';
+import { type Checklist, ensure } from '../core/checklist.ts';
 import { FirnError } from '../core/errors.ts';
 import { checkIfAllowed, withRemedy } from './checks.ts';
 
@@ -57,15 +57,15 @@ async function mayGrantOn(access: GoogleAccess, name: DatasetName): Promise<bool
   throw new FirnError('denied', 'it has no table by which to test who may grant on it', '');
 }
 
-function checkSource(it: Examination, access: GoogleAccess, source: Source): Promise<void> {
+function checkSource(checks: Checklist, access: GoogleAccess, source: Source): Promise<void> {
   const { project, dataset, location, existingGrant } = source;
   const own =
     'have its owner grant the deployer roles/bigquery.dataOwner, or set existingGrant: true';
   const remedy = existingGrant ? '`firn doctor` checks it after the deploy, as the runtime' : own;
-  return checkIfAllowed(it, `dataset ${project}.${dataset}`, remedy, async () => {
+  return checkIfAllowed(checks, `dataset ${project}.${dataset}`, remedy, async () => {
     const reading = readDataset(access, source);
     const found = await (existingGrant ? reading : reading.catch(withRemedy(own)));
-    demand(found !== undefined, 'it does not exist', source.ifAbsent);
+    ensure(found !== undefined, 'it does not exist', source.ifAbsent);
     const faults = [
       found.location.toLowerCase() !== location.toLowerCase() && [
         `it is in ${found.location}, not ${location}`,
@@ -74,7 +74,7 @@ function checkSource(it: Examination, access: GoogleAccess, source: Source): Pro
       !existingGrant &&
         !(await mayGrantOn(access, source)) && ['the deployer may not grant access to it', own],
     ].filter((fault) => fault !== false);
-    demand(
+    ensure(
       faults.length === 0,
       faults.map(([message]) => message).join('; '),
       faults.map(([, fix]) => fix).join('; '),
@@ -115,7 +115,7 @@ async function historyDataset(
 ): Promise<string> {
   const found = await readDataset(access, { project: access.project, dataset });
   if (!found) return 'the name is free';
-  demand(
+  ensure(
     found.labels.firn === deployment.name,
     'it exists, and Firn did not make it',
     'choose another dataset for the history pipeline',
@@ -128,7 +128,7 @@ async function topic(access: GoogleAccess, path: string): Promise<string> {
   const missing = await missingPermissions(access, 'pubsub', `v1/${path.replaceAll('%', '%25')}`, [
     'pubsub.topics.attachSubscription',
   ]).catch(withRemedy(remedy));
-  demand(
+  ensure(
     missing.length === 0,
     'it does not exist, or the deployer may not subscribe to it',
     remedy,
@@ -138,33 +138,33 @@ async function topic(access: GoogleAccess, path: string): Promise<string> {
 
 /** What the config names in Google Cloud, and no stack makes. */
 export async function checkInputs(
-  it: Examination,
+  checks: Checklist,
   access: GoogleAccess,
   config: Config,
 ): Promise<void> {
-  for (const source of sourcesOf(config)) await checkSource(it, access, source);
+  for (const source of sourcesOf(config)) await checkSource(checks, access, source);
   for (const history of histories(config)) {
     await checkIfAllowed(
-      it,
+      checks,
       `dataset ${history.dataset}`,
       'to check it, get roles/bigquery.admin',
       () => historyDataset(access, history),
     );
   }
   for (const path of new Set(snowplows(config).flatMap(({ pubsub }) => pubsub?.topic ?? []))) {
-    await it.check(`topic ${path}`, () => topic(access, path));
+    await checks.check(`topic ${path}`, () => topic(access, path));
   }
 
   const exists = (check: string, service: string, path: string, ifAbsent: string) =>
     checkIfAllowed(
-      it,
+      checks,
       check,
       `enable ${service}.googleapis.com and get a role that may view it, or else: ${ifAbsent}`,
       async () => {
         const found = await callRest(access, { service, path, reply: z.object({}) }).catch(
           unlessStatus(404),
         );
-        demand(found !== undefined, 'it does not exist', ifAbsent);
+        ensure(found !== undefined, 'it does not exist', ifAbsent);
         return 'it exists';
       },
     );

@@ -10,7 +10,7 @@ import { needsStaging } from '../../model/names.ts';
 import type { GoogleAccess } from '../adapters/google/access.ts';
 import { missingOnBucket, missingPermissions } from '../adapters/google/permissions.ts';
 import { callRest } from '../adapters/google/rest.ts';
-import { demand, type Examination } from '../core/checklist.ts';
+import { type Checklist, ensure } from '../core/checklist.ts';
 import { FirnError } from '../core/errors.ts';
 import { checkIfAllowed, withRemedy } from './checks.ts';
 
@@ -27,7 +27,7 @@ export async function projectNumber(access: GoogleAccess): Promise<string> {
       `check google.project, log in with \`gcloud auth application-default login\`, and run ${enable(service, project)}`,
     ),
   );
-  demand(
+  ensure(
     found.lifecycleState === 'ACTIVE',
     `${project} is ${found.lifecycleState}`,
     `run \`gcloud projects undelete ${project}\``,
@@ -41,7 +41,7 @@ async function billing(access: GoogleAccess): Promise<string> {
     path: `v1/projects/${access.project}/billingInfo`,
     reply: z.object({ billingEnabled: z.boolean().default(false) }),
   });
-  demand(
+  ensure(
     billingEnabled,
     'the project has no billing account',
     `link one with \`gcloud billing projects link ${access.project}\``,
@@ -59,7 +59,7 @@ async function roles(access: GoogleAccess, config: Config): Promise<string> {
     permissions,
   ).catch(withRemedy('mend the check of the project first'));
   const toGrant = needed.filter((role) => GOOGLE_ROLES[role].some((it) => missing.includes(it)));
-  demand(
+  ensure(
     missing.length === 0,
     `the deployer lacks ${missing.join(', ')}`,
     `have an owner of ${access.project} grant ${toGrant.map((role) => `roles/${role}`).join(', ')}`,
@@ -72,7 +72,7 @@ async function stateBucket(access: GoogleAccess, bucket: string): Promise<string
   const missing = await missingOnBucket(access, bucket, permissions).catch(
     withRemedy(`run the bootstrap, or \`gcloud storage buckets create gs://${bucket}\``),
   );
-  demand(
+  ensure(
     missing.length === 0,
     `on gs://${bucket} the deployer lacks ${missing.join(', ')}`,
     'have its owner grant roles/storage.objectAdmin, or choose another backend.bucket',
@@ -100,7 +100,7 @@ async function schedulerRegion(access: GoogleAccess, { google }: Config): Promis
     pageToken = page.nextPageToken;
   } while (pageToken);
   const near = regions.filter((it) => it.split('-')[0] === region.split('-')[0]);
-  demand(
+  ensure(
     regions.includes(region),
     `Cloud Scheduler is not offered in ${region}`,
     `set google.schedulerRegion to one of ${(near.length > 0 ? near : regions).join(', ')}`,
@@ -118,7 +118,7 @@ async function transferAgentRole(access: GoogleAccess): Promise<string> {
       bindings: z.array(z.object({ role: z.string(), members: z.array(z.string()) })).default([]),
     }),
   });
-  demand(
+  ensure(
     bindings.some(
       ({ role, members }) =>
         role === TRANSFER_AGENT_ROLE && members.includes(transferAgent(number)),
@@ -148,13 +148,13 @@ async function allowedCustomers(access: GoogleAccess): Promise<string[] | undefi
 
 /** `snowflakeIds` are the customer ids of Snowflake's service accounts, if the deployer may ask for them. */
 async function checkSharing(
-  it: Examination,
+  checks: Checklist,
   access: GoogleAccess,
   snowflakeIds: readonly string[] | undefined,
 ) {
   const remedy = `have a Google administrator add ${snowflakeIds?.join(', ') ?? 'the snowflake-customer-directory-id of SYSTEM$GET_SNOWFLAKE_PLATFORM_INFO(), which ACCOUNTADMIN can call,'} to the constraint iam.allowedPolicyMemberDomains`;
   await checkIfAllowed(
-    it,
+    checks,
     'domain-restricted sharing',
     `if your organisation restricts it, ${remedy}`,
     async () => {
@@ -164,7 +164,7 @@ async function checkSharing(
       // One id is the organisation's own.
       if (!snowflakeIds && allowed.length > 1)
         throw new FirnError('denied', `${only}, and Snowflake's id is unknown`, remedy);
-      demand(
+      ensure(
         snowflakeIds?.every((id) => allowed.includes(id)) ?? false,
         `${only}, which shuts out Snowflake's service accounts`,
         remedy,
@@ -176,21 +176,24 @@ async function checkSharing(
 
 /** What the deployer needs of the project and its organisation. */
 export async function checkProject(
-  it: Examination,
+  checks: Checklist,
   access: GoogleAccess,
   config: Config,
   snowflakeIds: readonly string[] | undefined,
 ): Promise<void> {
   const { project } = access;
   const { backend, ga4, sync, history } = config;
-  await checkIfAllowed(it, 'billing', `to check it, run ${enable('cloudbilling', project)}`, () =>
-    billing(access),
+  await checkIfAllowed(
+    checks,
+    'billing',
+    `to check it, run ${enable('cloudbilling', project)}`,
+    () => billing(access),
   );
-  await it.check('roles', () => roles(access, config));
-  if (backend) await it.check('state bucket', () => stateBucket(access, backend.bucket));
+  await checks.check('roles', () => roles(access, config));
+  if (backend) await checks.check('state bucket', () => stateBucket(access, backend.bucket));
   if (ga4.length + sync.length + history.length > 0) {
     await checkIfAllowed(
-      it,
+      checks,
       'Scheduler region',
       `to check it, run ${enable('cloudscheduler', project)}`,
       () => schedulerRegion(access, config),
@@ -198,11 +201,11 @@ export async function checkProject(
   }
   if (history.length > 0) {
     await checkIfAllowed(
-      it,
+      checks,
       'Data Transfer agent',
       'to check it, get roles/resourcemanager.projectIamAdmin',
       () => transferAgentRole(access),
     );
   }
-  if (config.snowflake && needsStaging(config)) await checkSharing(it, access, snowflakeIds);
+  if (config.snowflake && needsStaging(config)) await checkSharing(checks, access, snowflakeIds);
 }

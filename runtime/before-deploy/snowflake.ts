@@ -11,7 +11,7 @@ import { syncNames, syncs } from '../../model/kinds/sync/settings.ts';
 import { needsStaging, snowflakeKinds, snowflakeNames, snowflakeOf } from '../../model/names.ts';
 import { quoteName, snowflakeString } from '../../model/quoting.ts';
 import { Privileges } from '../adapters/snowflake/privileges.ts';
-import { demand, type Examination } from '../core/checklist.ts';
+import { type Checklist, ensure } from '../core/checklist.ts';
 import { FirnError } from '../core/errors.ts';
 import { type Connection, type Row, Sql } from '../ports/sql.ts';
 
@@ -39,7 +39,7 @@ function privileges(config: Config, role: string, held: Privileges): string {
       .filter((grant) => !held.has(grant))
       .map((grant) => deployerGrantSql(role, grant)),
   ];
-  demand(
+  ensure(
     missing.length === 0,
     `${role} lacks ${missing.length} of its grants`,
     `have ACCOUNTADMIN run: ${missing.join(' ')}`,
@@ -60,7 +60,7 @@ async function freeTableNames(connection: Connection, config: Config): Promise<s
     ...syncs(config).map((it) => syncNames(it).sink[2]),
   ];
   const taken = wanted.filter((name) => rows.some((row) => row.name === name));
-  demand(
+  ensure(
     taken.length === 0,
     `${schema} already has ${taken.join(', ')}`,
     "give Firn a schema of its own; `firn migrate` copies from the schema of Snowflake's connector",
@@ -69,7 +69,7 @@ async function freeTableNames(connection: Connection, config: Config): Promise<s
 }
 
 async function checkObjects(
-  it: Examination,
+  checks: Checklist,
   connection: Connection,
   config: Config,
   held: Privileges,
@@ -83,8 +83,8 @@ async function checkObjects(
   const owns = (type: string, name: string) =>
     held.has({ privilege: 'OWNERSHIP', type, name, grantOption: false });
   const isDeployed = (await showSchema(names.landingSchema)) !== undefined;
-  await it.check(`schema ${names.landingSchema}`, async () => {
-    demand(
+  await checks.check(`schema ${names.landingSchema}`, async () => {
+    ensure(
       !isDeployed || owns('SCHEMA', `${names.database}.${names.landingSchema}`),
       'it exists, and another role owns it',
       'deploy as the role that made it, or give this deployment another name',
@@ -92,7 +92,7 @@ async function checkObjects(
     return isDeployed ? 'this deployment made it' : 'the deployer sees none of this name';
   });
   if (!isDeployed && (await showSchema(names.schema))) {
-    await it.check('tables', () => freeTableNames(connection, config));
+    await checks.check('tables', () => freeTableNames(connection, config));
   }
   const objects = [
     ['database', 'DATABASE', [names.database]],
@@ -108,25 +108,25 @@ async function checkObjects(
   ] as const;
   for (const [key, type, all] of objects) {
     for (const name of new Set(all)) {
-      await it.check(`${type.toLowerCase()} ${name}`, async () => {
+      await checks.check(`${type.toLowerCase()} ${name}`, async () => {
         const found = await (type === 'SCHEMA' ? showSchema(name) : show(connection, type, name));
         const path = type === 'SCHEMA' ? `${names.database}.${name}` : name;
         const isOwner = owns(type, path);
         if (!existing.includes(key)) {
-          demand(
+          ensure(
             !found || (isDeployed && isOwner),
             'it exists, and the deploy would make it',
             `add ${key} to snowflake.existing, or choose another name`,
           );
           return found ? 'this deployment made it' : 'the deployer sees none of this name';
         }
-        demand(
+        ensure(
           found !== undefined,
           'it is under snowflake.existing, and the deployer cannot see it',
           'have its owners run what `firn grants` prints',
         );
         const mayGrant = existing.includes('grants') || isOwner || held.onAccount('MANAGE GRANTS');
-        demand(
+        ensure(
           mayGrant || !String(found.options).includes('MANAGED ACCESS'),
           'it has managed access, so only its owner may grant on its tables',
           'add role and grants to snowflake.existing',
@@ -157,23 +157,23 @@ async function customerIds(connection: Connection): Promise<string[] | undefined
 
 /** Checks the deployer's session. Returns the Google customer ids of Snowflake's service accounts. */
 export async function checkSnowflake(
-  it: Examination,
+  checks: Checklist,
   connection: Connection,
   config: Config,
   expectedRole: string,
 ): Promise<string[] | undefined> {
   const [session] = await connection.query(new Sql('SELECT CURRENT_ROLE() AS "ROLE"'));
   const role = String(session?.ROLE);
-  await it.check('Snowflake login', async () => `in the role ${role}`);
+  await checks.check('Snowflake login', async () => `in the role ${role}`);
   if (role !== expectedRole) {
-    it.warn(
+    checks.warn(
       'deployer role',
       `${role} would own what it makes, and workflows and \`firn grants\` use ${expectedRole}`,
       `set SNOWFLAKE_ROLE=${expectedRole}, or snowflake.deployerRole: ${role}`,
     );
   }
   const held = await Privileges.of(connection, role);
-  await it.check('Snowflake grants', async () => privileges(config, role, held));
-  await checkObjects(it, connection, config, held);
+  await checks.check('Snowflake grants', async () => privileges(config, role, held));
+  await checkObjects(checks, connection, config, held);
   return customerIds(connection);
 }

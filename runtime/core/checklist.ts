@@ -2,21 +2,21 @@ import { FirnError, faultOf } from './errors.ts';
 import type { Finding } from './pipeline.ts';
 
 /** Says what it found, and throws if that is a fault. Undefined means that it does not apply. */
-export type Probe = () => Promise<string | undefined>;
+export type Check = () => Promise<string | undefined>;
 
 /** For a probe: throws unless `holds`. */
-export function demand(holds: boolean, message: string, remedy: string): asserts holds {
+export function ensure(holds: boolean, message: string, remedy: string): asserts holds {
   if (!holds) throw new FirnError('refused', message, remedy);
 }
 
 /** Collects the findings of `firn doctor`. One failed check does not end the others. */
-export class Examination {
+export class Checklist {
   readonly findings: Finding[] = [];
 
   /** Whether the check found no fault. */
-  async check(check: string, probe: Probe): Promise<boolean> {
+  async check(check: string, run: Check): Promise<boolean> {
     try {
-      const detail = await probe();
+      const detail = await run();
       if (detail === undefined) this.skip(check, 'nothing to try it on');
       else this.findings.push({ check, result: 'ok', detail });
       return true;

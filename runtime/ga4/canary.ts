@@ -8,7 +8,7 @@ import {
   seedFence,
 } from '../../model/layouts.ts';
 import type { ObjectName } from '../../model/names.ts';
-import { demand } from '../core/checklist.ts';
+import { ensure } from '../core/checklist.ts';
 import { type Database, runAll, Sql, sql } from '../ports/sql.ts';
 import type { SqlWarehouse } from '../staged/publish.ts';
 import type { Load } from '../staged/warehouse.ts';
@@ -50,7 +50,7 @@ export function canaryLoad(runId: string, folder: string, rows: number, sink = '
 }
 
 /** A sink, ledger, fence and view of the doctor's own, and what it asks of them. */
-export class Scratch {
+export class CanaryTables {
   readonly #ports: Ga4Ports;
   readonly #database: Database;
   readonly #warehouse: SqlWarehouse;
@@ -58,7 +58,7 @@ export class Scratch {
   readonly #names: Record<'sink' | 'ledger' | 'fence' | 'view', ObjectName>;
 
   constructor(ports: Ga4Ports, property: string, folder: string) {
-    const named = (part: string) => ports.clinic.scratch(`DOCTOR_${property}_${part}`);
+    const named = (part: string) => ports.doctor.scratch(`DOCTOR_${property}_${part}`);
     this.#ports = ports;
     this.#database = ports.database;
     this.#folder = folder;
@@ -68,7 +68,7 @@ export class Scratch {
       fence: named('FENCE'),
       view: named('VIEW'),
     };
-    this.#warehouse = ga4Warehouse(ports.database, this.#names, ports.clinic.landedRows);
+    this.#warehouse = ga4Warehouse(ports.database, this.#names, ports.doctor.landedRows);
   }
 
   #table(part: 'sink' | 'ledger' | 'fence' | 'view'): string {
@@ -114,7 +114,7 @@ export class Scratch {
     const winners = tries.filter((it) => it.status === 'fulfilled' && it.value.entries.length > 0);
     const failed = tries.find((it) => it.status === 'rejected');
     if (winners.length === 0 && failed) throw failed.reason;
-    demand(winners.length === 1, `${winners.length} of two racing publishers went through`, REPORT);
+    ensure(winners.length === 1, `${winners.length} of two racing publishers went through`, REPORT);
     return 'of two racing publishers one went through';
   }
 
@@ -126,7 +126,7 @@ export class Scratch {
       () => true,
     );
     const untouched = isDeepStrictEqual(await this.#json('"RUN_ID"', 'sink'), before);
-    demand(refused && untouched, 'a load with a wrong count changed the sink', REPORT);
+    ensure(refused && untouched, 'a load with a wrong count changed the sink', REPORT);
     return 'a load with a wrong count left the sink as it was';
   }
 
@@ -137,7 +137,7 @@ export class Scratch {
       ? `set excludeNulls: false and try again; if that fails too, ${REPORT}`
       : REPORT;
     const same = isDeepStrictEqual(rows, Array(CANARY_ROWS).fill(expected));
-    demand(same, `the sink has ${stringify(rows)}, not twice ${stringify(expected)}`, remedy);
+    ensure(same, `the sink has ${stringify(rows)}, not twice ${stringify(expected)}`, remedy);
     return 'nested lists, nulls, identical rows and an integer past 2^53 arrived as sent';
   }
 
@@ -150,7 +150,7 @@ export class Scratch {
     await runAll(this.#database, [`CREATE VIEW ${this.#table('view')} AS ${query}`]);
     const [flattened] = await this.#json('"EVENT_PARAMS__FLATTENED"', 'view');
     const right = isDeepStrictEqual(flattened, { wide: PAST_2_53, text: TEXT });
-    demand(
+    ensure(
       right,
       `the view flattens the parameters to ${stringify(flattened)}`,
       'query RAW, and report this',

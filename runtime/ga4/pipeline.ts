@@ -8,7 +8,7 @@ import type { Rules } from '../staged/rules.ts';
 import { batches } from './batches.ts';
 import { survey } from './check-source.ts';
 import { columnNotes } from './columns.ts';
-import { doctor } from './doctor.ts';
+import { ga4Doctor } from './doctor.ts';
 import { Exclusion } from './exclusion.ts';
 import { extractRation } from './extract-quota.ts';
 import { migrate } from './migrate.ts';
@@ -87,7 +87,7 @@ export function ga4Pipeline(settings: Ga4Property, ports: Ga4Ports): Pipeline {
     },
     replay: notOffered(`${property} has no dead letters; \`firn run\` retries its failures`),
     volume: () => volumeOf(settings, ports.source),
-    doctor: () => doctor(settings, ports, openStore()),
+    doctor: () => ga4Doctor(settings, ports, openStore()),
     migrate: (options) => migrate(settings, ports, openStore(), options),
   };
 }

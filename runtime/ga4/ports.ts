@@ -1,5 +1,5 @@
 import type { ObjectName } from '../../model/names.ts';
-import type { Examination } from '../core/checklist.ts';
+import type { Checklist } from '../core/checklist.ts';
 import type { Source } from '../ports/source.ts';
 import type { Database } from '../ports/sql.ts';
 import type { CreateView } from '../ports/views.ts';
@@ -29,9 +29,9 @@ export interface ViewDialect {
 }
 
 /** What `firn doctor` needs beyond the ports of a load. */
-export interface Clinic {
+export interface DoctorPorts {
   /** The checks that only this environment has, such as a dataset's location. */
-  examine(examination: Examination): Promise<void>;
+  checkEnvironment(checks: Checklist): Promise<void>;
   /** Exports the canary's rows, or a query with none, and returns the count it was told. */
   exportCanary(folder: string, empty: boolean): Promise<number | undefined>;
   readonly landedRows: LandedRows;
@@ -44,7 +44,7 @@ export interface Ga4Ports extends StagedPorts {
   readonly viewDialect: ViewDialect;
   /** For what a load never does: verify, migrate and doctor. */
   readonly database: Database;
-  readonly clinic: Clinic;
+  readonly doctor: DoctorPorts;
   /** What the source extracts in a day, where that has a limit. */
   readonly extractQuota?: { readonly jobs: number; readonly bytes: number };
 }

@@ -9,7 +9,7 @@ import {
   values,
 } from '../ports/sql.ts';
 import {
-  demandAllRows,
+  ensureAllRows,
   type LandedRows,
   SqlWarehouse,
   type WarehouseTables,
@@ -49,7 +49,7 @@ async function fillSink(
     FROM ${table} WHERE ${onDatesOf(filled)} GROUP BY 1`);
   const inserted = new Map(counts.map((row) => [row.RUN, Number(row.INSERTED)]));
   for (const load of filled)
-    demandAllRows(load, inserted.get(JSON.stringify(load.entry.runId)) ?? 0);
+    ensureAllRows(load, inserted.get(JSON.stringify(load.entry.runId)) ?? 0);
 }
 
 /** Sinks that hold a slice for each date, in the schema of the fence. */

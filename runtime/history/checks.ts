@@ -4,7 +4,7 @@ import {
   type History,
   tableColumns,
 } from '../../model/kinds/history/settings.ts';
-import { demand, Examination } from '../core/checklist.ts';
+import { Checklist, ensure } from '../core/checklist.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Difference, Finding } from '../core/pipeline.ts';
 import type { StateStore } from '../core/state-store.ts';
@@ -62,22 +62,22 @@ export async function compareTable(
   }
 }
 
-export async function doctor(
+export async function historyDoctor(
   settings: History,
   ports: HistoryPorts,
   store: StateStore<HistoryState>,
 ): Promise<Finding[]> {
   const { topics, archive, tables, transfers } = ports;
-  const it = new Examination();
-  await it.check('state', async () => {
+  const checks = new Checklist();
+  await checks.check('state', async () => {
     await store.read();
     await store.update(() => undefined);
     return 'the state object can be read and written';
   });
-  await it.check('archive', async () => {
+  await checks.check('archive', async () => {
     const first = await archive.create('doctor/probe', Buffer.alloc(0), { probe: ports.newId() });
     const second = await archive.create('doctor/probe', Buffer.alloc(0), { probe: ports.newId() });
-    demand(
+    ensure(
       first.metadata.probe === second.metadata.probe,
       'a file was overwritten',
       'report this: events could be doubled',
@@ -86,7 +86,7 @@ export async function doctor(
   });
   for (const topic of activeTopics(settings)) {
     const { table } = topic;
-    await it.check(`topic ${topic.topic}`, async () => {
+    await checks.check(`topic ${topic.topic}`, async () => {
       const partitions = await topics.partitions(topic.topic);
       const source = partitions.find(({ earliest, end }) => end > earliest);
       if (!source) return `${partitions.length} partitions, all empty`;
@@ -101,7 +101,7 @@ export async function doctor(
         value ? [convert({ ...source, ...where, value })] : [],
       );
       const reasons = results.flatMap((result) => ('reason' in result ? [result.reason] : []));
-      demand(
+      ensure(
         reasons.length * 2 <= results.length,
         `${reasons.length} of ${results.length} recent events would be dead letters: ${reasons[0]}`,
         'correct timeField or columns',
@@ -111,7 +111,7 @@ export async function doctor(
         messages.flatMap(({ value }) => value ?? []),
       );
       if (absent.length > 0) {
-        it.warn(
+        checks.warn(
           `paths of ${table}`,
           `no recent event has ${absent.join(', ')}`,
           'correct timeField or columns now: a reload does not read events again',
@@ -119,27 +119,27 @@ export async function doctor(
       }
       return `${partitions.length} partitions; ${results.length - reasons.length} of ${results.length} recent events fit the table`;
     });
-    await it.check(`table ${table}`, async () => {
+    await checks.check(`table ${table}`, async () => {
       const actual = await tables.columns(table);
       const wrong = tableColumns(topic).filter(({ name, type }) => actual[name] !== type);
-      demand(
+      ensure(
         wrong.length === 0,
         `it lacks ${wrong.map(({ name, type }) => `${name} ${type}`).join(', ')}`,
         "run `cdktf deploy '*'`",
       );
       return `${Object.keys(actual).length} columns`;
     });
-    await it.check(`transfer ${table}`, async () => {
+    await checks.check(`transfer ${table}`, async () => {
       const { enabled, failure, succeededAt = 0 } = await transfers.status(table);
       const waiting = (await archive.list(eventsPrefix(table))).filter(
         ({ createdAt }) => createdAt >= succeededAt,
       ).length;
       const remedy = 'see "Transfer failed" in docs/runbook.md';
-      demand(!failure, `its last run failed: ${failure?.message}`, remedy);
-      demand(waiting < MAX_AWAITING_FILES, `${waiting} files await it`, remedy);
+      ensure(!failure, `its last run failed: ${failure?.message}`, remedy);
+      ensure(waiting < MAX_AWAITING_FILES, `${waiting} files await it`, remedy);
       return `${enabled ? 'enabled' : 'disabled for a reload'}; ${waiting} files await it`;
     });
   }
   await topics.close();
-  return it.findings;
+  return checks.findings;
 }

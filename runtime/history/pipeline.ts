@@ -6,7 +6,7 @@ import { notOffered, type Pipeline, type ReloadOptions } from '../core/pipeline.
 import { HAS_NO_DATES, notCompared, readStatus } from '../core/reports.ts';
 import { StateStore } from '../core/state-store.ts';
 import { topicVolume } from '../topics/volume.ts';
-import { compareTable, doctor } from './checks.ts';
+import { compareTable, historyDoctor } from './checks.ts';
 import type { HistoryPorts } from './ports.ts';
 import { replay } from './replay.ts';
 import { reloadReport, statusOf } from './reports.ts';
@@ -125,7 +125,7 @@ export function historyPipeline(settings: History, ports: HistoryPorts): Pipelin
         activeTopics(settings).map(({ topic }) => topic),
         clock,
       ),
-    doctor: () => doctor(settings, ports, openStore()),
+    doctor: () => historyDoctor(settings, ports, openStore()),
     replay: replayAll,
     migrate: notOffered(
       `${name} has nothing to migrate from; it reads its topics from their start`,

@@ -1,6 +1,6 @@
 import { type Snowplow, snowplowNames, topicOf } from '../../model/kinds/snowplow/settings.ts';
 import { isoTime } from '../../model/time.ts';
-import { demand, Examination } from '../core/checklist.ts';
+import { Checklist, ensure } from '../core/checklist.ts';
 import type { Clock } from '../core/clock.ts';
 import type { Finding } from '../core/pipeline.ts';
 import type { Topics } from '../ports/topics.ts';
@@ -40,7 +40,7 @@ async function tryRecentEvents(
     rules,
     isoTime(clock.now()),
   );
-  demand(
+  ensure(
     bad.length <= rows,
     `${bad.length} of ${rows + bad.length} recent events would be bad rows: ${bad[0]?.reason}`,
     'check that the topic is the one with enriched events, as TSV',
@@ -53,24 +53,24 @@ export async function snowplowDoctor(settings: Snowplow, ports: SnowplowPorts): 
   const { source, archive, stream, clock } = ports;
   const { name, maxColumns } = settings;
   const table: EventsTable = new EventsTable(settings, ports);
-  const it = new Examination();
-  await it.check('state', async () => {
+  const checks = new Checklist();
+  await checks.check('state', async () => {
     const store = snowplowStateStore(settings, ports);
     await store.read();
     await store.update(() => undefined);
     return 'the state object can be read and written';
   });
-  await it.check('bucket', async () => {
+  await checks.check('bucket', async () => {
     await archive.create(`doctor/${ports.newId()}`, Buffer.alloc(0), {});
     return 'bad rows can be written';
   });
 
   let layout: TableLayout | undefined;
-  await it.check('table', async () => {
+  await checks.check('table', async () => {
     const found = await table.describe();
     if (!found) return 'there is none yet; the first run makes it';
-    table.demandLoadable(found);
-    demand(
+    table.ensureLoadable(found);
+    ensure(
       await table.isAlterable(),
       "the loader's role cannot add columns",
       `\`firn migrate ${name}\` prints the grants`,
@@ -79,24 +79,24 @@ export async function snowplowDoctor(settings: Snowplow, ports: SnowplowPorts): 
     return `${found.columns.size} columns of at most ${maxColumns}`;
   });
   if (layout?.limited.length) {
-    it.warn(
+    checks.warn(
       'lengths',
       `${layout.limited.length} columns have a maximum length`,
       `\`firn migrate ${name}\` lifts them`,
     );
   }
   if ((layout?.columns.size ?? 0) > maxColumns * NEARLY_FULL) {
-    it.warn(
+    checks.warn(
       'columns',
       'the table is nearly full',
       'raise maxColumns, or list junk schemas in skipSchemas',
     );
   }
-  await it.check('streaming', async () => {
+  await checks.check('streaming', async () => {
     if (!layout) return undefined;
     const channel = snowplowNames(settings).channel('doctor');
     await (await stream.open(channel, layout)).status();
-    demand(
+    ensure(
       (await stream.channels()).includes(channel),
       "the table's channels cannot be listed, so a renamed pipeline would load its topic again",
       'do not rename the pipeline or the deployment, and report this',
@@ -104,20 +104,20 @@ export async function snowplowDoctor(settings: Snowplow, ports: SnowplowPorts): 
     return 'a channel can be opened, and is listed';
   });
 
-  await it.check('source', async () => {
+  await checks.check('source', async () => {
     if ('topics' in source) {
       return tryRecentEvents(settings, source.topics, TableLayout.completed(layout), clock).finally(
         () => source.topics.close(),
       );
     }
     const topic = await source.subscription.topic().finally(() => source.subscription.close());
-    demand(
+    ensure(
       topic === settings.pubsub?.topic,
       `the subscription is attached to ${topic}`,
       'see "Loader behind" in docs/runbook.md',
     );
     return `subscribed to ${topic}`;
   });
-  await ports.examine(it);
-  return it.findings;
+  await ports.checkEnvironment(checks);
+  return checks.findings;
 }

@@ -1,6 +1,6 @@
 import type { AtomicType, EnvelopeType } from '../../model/kinds/snowplow/fields.ts';
 import type { ObjectName } from '../../model/names.ts';
-import type { Examination } from '../core/checklist.ts';
+import type { Checklist } from '../core/checklist.ts';
 import type { Clock } from '../core/clock.ts';
 import type { Log } from '../core/log.ts';
 import type { Archive } from '../ports/archive.ts';
@@ -71,7 +71,7 @@ export interface SnowplowPorts {
   readonly archive: Archive;
   readonly stateBucket: Bucket;
   /** The checks that only this environment has. */
-  examine(examination: Examination): Promise<void>;
+  checkEnvironment(checks: Checklist): Promise<void>;
   readonly clock: Clock;
   readonly log: Log;
   readonly newId: () => string;

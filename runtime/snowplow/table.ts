@@ -42,7 +42,7 @@ export class EventsTable {
   }
 
   /** Throws unless the table has every atomic column. */
-  demandLoadable(layout: TableLayout | undefined): asserts layout {
+  ensureLoadable(layout: TableLayout | undefined): asserts layout {
     const { table, name } = this.#settings;
     const missing = layout?.missing.map((column) => column.name);
     if (missing?.length === 0) return;
@@ -67,7 +67,7 @@ export class EventsTable {
       layout = await this.describe();
     }
     if (!layout?.equals(this.#layout)) this.#layout = undefined;
-    this.demandLoadable(layout);
+    this.ensureLoadable(layout);
     this.#layout ??= layout;
     return this.#layout;
   }

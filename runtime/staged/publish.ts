@@ -20,11 +20,11 @@ export type LandedRows = (folders: readonly string[]) => Sql;
 export interface Sinks {
   /** For DDL, which would commit the transaction. Returns what to run after the commit. */
   prepare?(connection: Connection, loads: readonly Load[]): Promise<Sql[]>;
-  /** Inside the transaction. Calls `demandAllRows` for every load. */
+  /** Inside the transaction. Calls `ensureAllRows` for every load. */
   fill(connection: Connection, loads: readonly Load[]): Promise<void>;
 }
 
-export function demandAllRows({ entry }: Load, inserted: number): void {
+export function ensureAllRows({ entry }: Load, inserted: number): void {
   if (inserted === entry.rows) return;
   throw new FirnError(
     'bad-data',

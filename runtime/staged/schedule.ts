@@ -53,7 +53,7 @@ export function readySteps(state: State, survey: Survey, now: number, retryNow: 
   );
 }
 
-export interface Check {
+export interface CompletedCheck {
   readonly survey: Survey;
   /** The requests that the survey knew of. */
   readonly requests: readonly string[];
@@ -63,7 +63,10 @@ export interface Check {
 }
 
 /** Notes a survey's unreadable tables, and ends the troubles and requests it found no work for. */
-export function noteCheck(state: State, { survey, requests, covers, now, retryNow }: Check): void {
+export function noteCheck(
+  state: State,
+  { survey, requests, covers, now, retryNow }: CompletedCheck,
+): void {
   const work = [...survey.steps, ...state.runs];
   const wanted = new Set([...work.map(({ slice }) => slice), ...survey.unreadable.keys()]);
   for (const troubles of [state.failures, state.holds]) {

@@ -1,6 +1,6 @@
 import prettyBytes from 'pretty-bytes';
 import { type Sync, sourceName } from '../../model/kinds/sync/settings.ts';
-import { Examination } from '../core/checklist.ts';
+import { Checklist } from '../core/checklist.ts';
 import type { Finding } from '../core/pipeline.ts';
 import type { Entry } from '../staged/ledger.ts';
 import { type Flattening, independentArrays } from './columns.ts';
@@ -10,33 +10,33 @@ import { rowsQuery } from './query.ts';
 import { flatteningOf, select } from './selection.ts';
 
 /** Connects to both ends and dry-runs the query. It changes nothing and bills nothing in BigQuery. */
-export async function doctor(
+export async function syncDoctor(
   settings: Sync,
-  { source, warehouse, examine }: SyncPorts,
+  { source, warehouse, checkEnvironment }: SyncPorts,
 ): Promise<Finding[]> {
-  const it = new Examination();
+  const checks = new Checklist();
   const found: { head?: Entry; object?: SourceObject; flattening?: Flattening } = {};
-  await it.check('ledger', async () => {
+  await checks.check('ledger', async () => {
     [found.head] = await warehouse.heads();
     return found.head ? `${found.head.sliceRows} rows are loaded` : 'nothing is loaded yet';
   });
-  await it.check('source', async () => {
+  await checks.check('source', async () => {
     found.object = usable(settings, await source.describe());
     return `${sourceName(settings)}: ${found.object.kind}`;
   });
-  await it.check('fields', async () => {
+  await checks.check('fields', async () => {
     if (!found.object) return undefined;
     found.flattening = flatteningOf(select(settings, await source.fields(), found.head, false));
     return found.flattening.columns.map(({ name }) => name).join(', ');
   });
   for (const names of found.flattening ? independentArrays(found.flattening) : []) {
-    it.warn(
+    checks.warn(
       'repeated fields',
       `${names.join(' and ')} repeat independently, so their rows multiply`,
       'choose one of them with `fields`, or set flatten: false',
     );
   }
-  await it.check('dry run', async () => {
+  await checks.check('dry run', async () => {
     const { object, flattening } = found;
     if (!flattening) return undefined;
     const legacy = object?.kind === 'legacy view';
@@ -46,6 +46,6 @@ export async function doctor(
     const read = `a sync reads ${prettyBytes(bytes, { binary: true })}`;
     return legacy ? `${read}; the filter is first tried on the view's copy` : read;
   });
-  await examine(it);
-  return it.findings;
+  await checkEnvironment(checks);
+  return checks.findings;
 }

@@ -4,7 +4,7 @@ import { notOffered, type Pipeline } from '../core/pipeline.ts';
 import { HAS_NO_DATES, notCompared, readStatus } from '../core/reports.ts';
 import { stagedPipeline } from '../staged/pipeline.ts';
 import type { Landing } from '../staged/warehouse.ts';
-import { doctor } from './doctor.ts';
+import { syncDoctor } from './doctor.ts';
 import { syncExporter } from './exporter.ts';
 import type { SyncPorts } from './ports.ts';
 import { syncRules } from './rules.ts';
@@ -47,7 +47,7 @@ export function syncPipeline(settings: Sync, ports: SyncPorts): Pipeline {
       return { compared: 1, differences, repair: wanted ? await request({ force: false }) : null };
     },
     volume: () => volumeOf(settings, ports.source),
-    doctor: () => doctor(settings, ports),
+    doctor: () => syncDoctor(settings, ports),
     replay: notOffered(`${name} has no dead letters; \`firn run\` retries its failures`),
     migrate: notOffered(`${name} has nothing to migrate; its first sync loads every row`),
   };

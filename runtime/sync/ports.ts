@@ -1,4 +1,4 @@
-import type { Examination } from '../core/checklist.ts';
+import type { Checklist } from '../core/checklist.ts';
 import type { Field, SourceTable } from '../ports/source.ts';
 import type { Database, Row } from '../ports/sql.ts';
 import type { StagedPorts } from '../staged/ports.ts';
@@ -81,5 +81,5 @@ export interface SyncPorts extends Omit<StagedPorts, 'source'> {
   readonly sinkDialect: SinkDialect;
   readonly database: Database;
   /** The checks of `firn doctor` that only this environment has. */
-  readonly examine: (examination: Examination) => Promise<void>;
+  readonly checkEnvironment: (checks: Checklist) => Promise<void>;
 }

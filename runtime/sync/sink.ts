@@ -3,7 +3,7 @@ import { quoteName } from '../../model/quoting.ts';
 import { digestOf } from '../core/digest.ts';
 import { FirnError } from '../core/errors.ts';
 import { type Connection, type Database, describeTable, Sql, sql } from '../ports/sql.ts';
-import { demandAllRows, type LandedRows, type Sinks, SqlWarehouse } from '../staged/publish.ts';
+import { ensureAllRows, type LandedRows, type Sinks, SqlWarehouse } from '../staged/publish.ts';
 import type { Load } from '../staged/warehouse.ts';
 import { type Column, UNTYPED } from './columns.ts';
 import type { SinkDialect } from './ports.ts';
@@ -107,7 +107,7 @@ export class SyncTable implements Sinks {
       FROM (${this.#landedRows([load.folder])}) AS exported`;
     const inserted = await connection.execute(sql`INSERT INTO ${this.#table} (${names})
       SELECT ${new Sql(values.join(', '))} FROM (${landed}) AS landed`);
-    demandAllRows(load, inserted);
+    ensureAllRows(load, inserted);
   }
 }
 

@@ -41,7 +41,7 @@ const CONFIG = {
 };
 
 /** `spoil` scripts what differs from accounts that are ready. */
-async function examine(spoil, config = {}, env = {}) {
+async function checkEnvironment(spoil, config = {}, env = {}) {
   const google = await new Front(readyGoogle).listen();
   const snowflake = await snowflakeFront({});
   const on = (front) => (pattern, reply) =>
@@ -87,7 +87,7 @@ const having = (...texts) => expect.stringMatching(new RegExp(texts.join('.*')))
 const named = (name, options = '') => rowsReply(['name', 'options'], [[name, options]]);
 
 test('accounts that are ready pass, and are only read', async () => {
-  const { status, findings, google, snowflake, project } = await examine(() => {});
+  const { status, findings, google, snowflake, project } = await checkEnvironment(() => {});
   expect(findings.filter(({ result }) => result !== 'ok')).toEqual([]);
   expect([status, findings.length]).toEqual([0, 30]);
   expect(google.seen(/^(?!GET |POST .*:(testIamPermissions|get\w+Policy)$)|:access/)).toEqual([]);
@@ -98,7 +98,7 @@ test('accounts that are ready pass, and are only read', async () => {
 });
 
 test('one run lists every obstacle, each with its remedy', async () => {
-  const { status, failed, warnings } = await examine(
+  const { status, failed, warnings } = await checkEnvironment(
     ({ google, snowflake }) => {
       google(/billingInfo/, { json: {} });
       google(/acme-data:testIamPermissions/, ({ json }) => ({
@@ -146,7 +146,7 @@ test('one run lists every obstacle, each with its remedy', async () => {
 });
 
 test('what cannot be looked at is a warning, and never passes', async () => {
-  const { status, warnings } = await examine(({ google, snowflake }) => {
+  const { status, warnings } = await checkEnvironment(({ google, snowflake }) => {
     google(/billingInfo|cloudscheduler/, googleError(403, 'SERVICE_DISABLED'));
     google(/getEffectiveOrgPolicy/, {
       json: { listPolicy: { allowedValues: ['C0acme', 'C0other'] } },
@@ -167,7 +167,7 @@ test('what cannot be looked at is a warning, and never passes', async () => {
 });
 
 test('an existing schema needs its grants with the grant option, no managed access, and free names', async () => {
-  const { failed } = await examine(
+  const { failed } = await checkEnvironment(
     ({ snowflake }) => {
       snowflake(/^SHOW DATABASES/, named('ANALYTICS'));
       snowflake(/^SHOW SCHEMAS LIKE 'RAW'/, named('RAW', 'MANAGED ACCESS'));
@@ -192,12 +192,14 @@ test('an existing schema needs its grants with the grant option, no managed acce
 });
 
 test('with no login to one cloud, the other is still checked', async () => {
-  const noSnowflake = await examine(() => {}, {}, { SNOWFLAKE_USER: '' });
+  const noSnowflake = await checkEnvironment(() => {}, {}, { SNOWFLAKE_USER: '' });
   expect(noSnowflake.failed).toEqual({ Snowflake: having('SNOWFLAKE_USER is not set') });
   expect(noSnowflake.findings).toContainEqual(
     expect.objectContaining({ check: 'roles', result: 'ok' }),
   );
-  const noGoogle = await examine(({ google }) => google(/./, googleError(401, 'authError')));
+  const noGoogle = await checkEnvironment(({ google }) =>
+    google(/./, googleError(401, 'authError')),
+  );
   expect(noGoogle.failed).toEqual({ project: having('application-default login') });
   expect(noGoogle.findings.at(-1).result).toBe('skipped');
 });

@@ -13,7 +13,7 @@ export async function readSecret(access: GoogleAccess, secret: string): Promise<
   return Buffer.from(data.payload.data, 'base64').toString();
 }
 
-/** Makes the secret if need be, in one region, which an organisation's location policy may demand. */
+/** Makes the secret if need be, in one region, which an organisation's location policy may ensure. */
 export async function addSecret(
   access: GoogleAccess,
   secretId: string,

@@ -1,4 +1,4 @@
-import { copyIntoLanding, type Intake } from '../../../model/layouts.ts';
+import { type CopySettings, copyIntoLanding } from '../../../model/layouts.ts';
 import { snowflakeString } from '../../../model/quoting.ts';
 import { type Database, Sql } from '../../ports/sql.ts';
 import { LandingTable } from '../../staged/landing-table.ts';
@@ -6,11 +6,11 @@ import { LandingTable } from '../../staged/landing-table.ts';
 /** The most that a FILES clause may name. */
 const FILES_PER_COPY = 1000;
 
-export const snowflakeLanding = (database: Database, intake: Intake) =>
-  new LandingTable(database, intake.landing, async (connection, files) => {
+export const snowflakeLanding = (database: Database, copySettings: CopySettings) =>
+  new LandingTable(database, copySettings.landing, async (connection, files) => {
     for (let at = 0; at < files.length; at += FILES_PER_COPY) {
       const list = files.slice(at, at + FILES_PER_COPY).map(snowflakeString);
-      const copy = copyIntoLanding(intake, `FILES = (${list.join(', ')})`);
+      const copy = copyIntoLanding(copySettings, `FILES = (${list.join(', ')})`);
       // Without FORCE a file is skipped for 64 days, even after its rows were deleted.
       await connection.query(new Sql(`${copy} FORCE = TRUE ON_ERROR = ABORT_STATEMENT`));
     }

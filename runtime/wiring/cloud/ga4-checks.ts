@@ -5,11 +5,11 @@ import { snowflakeNames } from '../../../model/names.ts';
 import { quoteName } from '../../../model/quoting.ts';
 import type { GoogleAccess } from '../../adapters/google/access.ts';
 import type { BigQuerySource } from '../../adapters/google/bigquery-source.ts';
-import { demand, type Examination } from '../../core/checklist.ts';
+import { type Checklist, ensure } from '../../core/checklist.ts';
 import { listGa4Tables } from '../../ga4/check-source.ts';
 import type { Database } from '../../ports/sql.ts';
 import type { Pipe } from '../../staged/warehouse.ts';
-import { checkDeployedConfig, checkIntake, checkLocation } from './shared/checks.ts';
+import { checkDeployedConfig, checkLanding, checkLocation } from './shared/checks.ts';
 
 interface Services {
   readonly access: GoogleAccess;
@@ -34,7 +34,7 @@ async function checkAppends(source: BigQuerySource): Promise<string | undefined>
     until,
   );
   const { rows } = await source.countUntil(table.name, until);
-  demand(
+  ensure(
     windows.rows === rows,
     `two windows of APPENDS have ${windows.rows} rows of ${table.name}, which has ${rows}`,
     'intraday rows may be missing until their day closes; report this',
@@ -43,20 +43,20 @@ async function checkAppends(source: BigQuerySource): Promise<string | undefined>
 }
 
 /** The part of `firn doctor` that only the cloud has. */
-export async function examineCloud(
-  it: Examination,
+export async function checkGa4InCloud(
+  checks: Checklist,
   settings: Ga4Property,
   { access, source, ...snowflake }: Services,
 ): Promise<void> {
   const { deployment, property, exports } = settings;
-  await checkDeployedConfig(it, access, 'ga4', property, settings);
-  await checkLocation(it, source.dataset, settings.location);
-  await it.check('reading rows', async () => {
+  await checkDeployedConfig(checks, access, 'ga4', property, settings);
+  await checkLocation(checks, source.dataset, settings.location);
+  await checks.check('reading rows', async () => {
     const [table] = await listGa4Tables(source);
     return table && `${table.name} has ${(await source.checksum(table.name, [])).rows} rows`;
   });
-  if (exports.includes('intraday')) await it.check('APPENDS', () => checkAppends(source));
+  if (exports.includes('intraday')) await checks.check('APPENDS', () => checkAppends(source));
   const { inSchema } = snowflakeNames(deployment);
   const sinks = exports.map((type) => quoteName(...inSchema(sinkName(property, type))));
-  await checkIntake(it, snowflake, ga4Names(settings), sinks);
+  await checkLanding(checks, snowflake, ga4Names(settings), sinks);
 }

@@ -10,7 +10,7 @@ import { Exclusion } from '../../ga4/exclusion.ts';
 import { EXTRACT_QUOTA } from '../../ga4/extract-quota.ts';
 import type { Ga4Ports } from '../../ga4/ports.ts';
 import { ga4Warehouse } from '../../ga4/sinks.ts';
-import { examineCloud } from './ga4-checks.ts';
+import { checkGa4InCloud } from './ga4-checks.ts';
 import { readerOf } from './shared/snowflake-login.ts';
 import { cloudStagedPorts } from './shared/staged-ports.ts';
 
@@ -33,8 +33,9 @@ export function cloudGa4Ports(settings: Ga4Property, access: GoogleAccess, log: 
     warehouse: ga4Warehouse(shared.database, names, landedRows),
     extractQuota: EXTRACT_QUOTA,
     viewDialect: snowflakeViews(readerOf(deployment)),
-    clinic: {
-      examine: (it) => examineCloud(it, settings, { ...shared, source, access }),
+    doctor: {
+      checkEnvironment: (checks) =>
+        checkGa4InCloud(checks, settings, { ...shared, source, access }),
       exportCanary: (folder, empty) => source.exportQuery(canaryQuery(empty), folder),
       landedRows,
       scratch: snowflakeNames(deployment).inLandingSchema,

@@ -11,7 +11,7 @@ import { SnowflakeDatabase } from '../../adapters/snowflake/database.ts';
 import { snowflakeEvents } from '../../adapters/snowflake/events.ts';
 import { SnowpipeStream } from '../../adapters/snowflake/stream.ts';
 import { StreamingClient } from '../../adapters/snowflake/streaming-client.ts';
-import { demand, type Examination } from '../../core/checklist.ts';
+import { type Checklist, ensure } from '../../core/checklist.ts';
 import { systemClock } from '../../core/clock.ts';
 import type { Log } from '../../core/log.ts';
 import { HEARTBEAT_MS } from '../../snowplow/loader.ts';
@@ -37,15 +37,15 @@ export function cloudSnowplowPorts(
   const database = new SnowflakeDatabase({ ...login, warehouse: undefined }, access.retryPolicy);
   const stateBucket = new GcsBucket(access, googleNames(deployment).stateBucket);
 
-  async function examine(it: Examination): Promise<void> {
-    await checkDeployedConfig(it, access, 'snowplow', name, settings);
-    await it.check('worker', async () => {
+  async function checkEnvironment(checks: Checklist): Promise<void> {
+    await checkDeployedConfig(checks, access, 'snowplow', name, settings);
+    await checks.check('worker', async () => {
       const { paused, lease, checkedAt } = await snowplowStateStore(settings, {
         stateBucket,
         log,
       }).read();
       if (paused) return 'paused';
-      demand(
+      ensure(
         (lease?.until ?? 0) > Date.now(),
         'no worker is loading',
         `see the logs of the Cloud Run service ${worker}`,
@@ -55,7 +55,7 @@ export function cloudSnowplowPorts(
   }
 
   return {
-    ...{ stateBucket, examine, log },
+    ...{ stateBucket, checkEnvironment, log },
     source: kafka
       ? {
           topics: cloudTopics(kafka, group, {

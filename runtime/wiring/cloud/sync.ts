@@ -6,7 +6,7 @@ import { snowflakeSinks } from '../../adapters/snowflake/sync-types.ts';
 import type { Log } from '../../core/log.ts';
 import type { SyncPorts } from '../../sync/ports.ts';
 import { syncWarehouse } from '../../sync/sink.ts';
-import { checkDeployedConfig, checkIntake, checkLocation } from './shared/checks.ts';
+import { checkDeployedConfig, checkLanding, checkLocation } from './shared/checks.ts';
 import { readerOf } from './shared/snowflake-login.ts';
 import { cloudStagedPorts } from './shared/staged-ports.ts';
 
@@ -26,14 +26,14 @@ export function cloudSyncPorts(settings: Sync, access: GoogleAccess, log: Log): 
   return {
     ...{ ...shared, source, sinkDialect },
     warehouse: syncWarehouse(settings, shared.database, sinkDialect, landedRows),
-    async examine(it) {
-      await checkDeployedConfig(it, access, 'sync', name, settings);
-      await checkLocation(it, source.dataset, location);
-      await it.check(
+    async checkEnvironment(checks) {
+      await checkDeployedConfig(checks, access, 'sync', name, settings);
+      await checkLocation(checks, source.dataset, location);
+      await checks.check(
         'staging dataset',
         async () => `it has ${(await source.temporaries()).length} temporary tables`,
       );
-      await checkIntake(it, shared, names, []);
+      await checkLanding(checks, shared, names, []);
     },
   };
 }

@@ -93,9 +93,9 @@ export function localGa4Ports(
     database,
     define: (views) => updateViews(database, views),
     viewDialect: duckdbViews,
-    clinic: {
+    doctor: {
       // A folder has no location, grant or pipe to look into.
-      examine: () => Promise.resolve(),
+      checkEnvironment: () => Promise.resolve(),
       exportCanary: (folder, empty) => exportCanary(staged, probe, folder, empty),
       landedRows,
       scratch: inSchema,

@@ -30,7 +30,7 @@ export function localSnowplowPorts(
     ),
     stateBucket: workspace.bucket(googleNames(settings.deployment).stateBucket),
     // A folder has no deployed config or worker to look into.
-    examine: () => Promise.resolve(),
+    checkEnvironment: () => Promise.resolve(),
     newId: randomUUID,
     leaseMs: 0,
   };

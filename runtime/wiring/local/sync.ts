@@ -43,7 +43,7 @@ export function localSyncPorts(
     sinkDialect: duckdbSinks,
     define: (views) => updateViews(database, views),
     // A folder has no location, grant or pipe to look into.
-    examine: () => Promise.resolve(),
+    checkEnvironment: () => Promise.resolve(),
     newId: randomUUID,
     leaseMs: 0,
   };

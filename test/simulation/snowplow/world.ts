@@ -107,7 +107,7 @@ export class SnowplowWorld {
         dialect: snowflakeDialect,
         connect: (work) => work(gate.around('sql', this.table)),
       },
-      examine: async () => {},
+      checkEnvironment: async () => {},
       eventsDialect: snowflakeEvents('LOADER', undefined),
       archive: gate.around('archive', this.archive),
       stateBucket: gate.around('state', this.stateBucket),

@@ -10,32 +10,32 @@ import { quoteName } from '../../../../model/quoting.ts';
 import type { GoogleAccess } from '../../../adapters/google/access.ts';
 import type { BigQueryTables } from '../../../adapters/google/bigquery-tables.ts';
 import { GcsBucket } from '../../../adapters/google/gcs-bucket.ts';
-import { demand, type Examination } from '../../../core/checklist.ts';
+import { type Checklist, ensure } from '../../../core/checklist.ts';
 import { type Database, runAll } from '../../../ports/sql.ts';
 import type { Pipe } from '../../../staged/warehouse.ts';
 
 // The parts of `firn doctor` that only the cloud has, and several kinds share.
 
 export const checkDeployedConfig = (
-  it: Examination,
+  checks: Checklist,
   access: GoogleAccess,
   kind: PipelineKind,
   pipeline: string,
   settings: { deployment: Deployment },
 ) =>
-  it.check('deployed config', async () => {
+  checks.check('deployed config', async () => {
     const configs = new GcsBucket(access, googleNames(settings.deployment).deployBucket);
     const deployed = await configs.read(configObject(kind, pipeline));
     const current = deployed?.text === writeDeployedConfig(settings);
-    demand(current, "the runtime has other settings than this config's", "run `cdktf deploy '*'`");
+    ensure(current, "the runtime has other settings than this config's", "run `cdktf deploy '*'`");
     return 'the runtime has these settings';
   });
 
-export const checkLocation = (it: Examination, dataset: BigQueryTables, expected: string) =>
-  it.check('dataset location', async () => {
+export const checkLocation = (checks: Checklist, dataset: BigQueryTables, expected: string) =>
+  checks.check('dataset location', async () => {
     const actual = await dataset.location();
     const matches = actual.toLowerCase() === expected.toLowerCase();
-    demand(
+    ensure(
       matches,
       `the dataset is in ${actual}, not ${expected}`,
       `set location: ${actual} for the pipeline, and deploy`,
@@ -43,13 +43,13 @@ export const checkLocation = (it: Examination, dataset: BigQueryTables, expected
     return actual;
   });
 
-export async function checkIntake(
-  it: Examination,
+export async function checkLanding(
+  checks: Checklist,
   { database, pipe }: { database: Database; pipe: Pipe },
   { ledger, fence, landing, stage }: StagedLoadNames,
   sinks: readonly string[],
 ): Promise<void> {
-  await it.check('table privileges', async () => {
+  await checks.check('table privileges', async () => {
     // These need each of the runtime's privileges, and change no row.
     const insert = (table: string) => `INSERT INTO ${table} SELECT * FROM ${table} WHERE FALSE`;
     await runAll(database, [
@@ -62,13 +62,13 @@ export async function checkIntake(
     ]);
     return 'the role may write each of the tables that the stack made';
   });
-  await it.check('storage integration', async () => {
+  await checks.check('storage integration', async () => {
     await runAll(database, [`LIST @${quoteName(...stage)}/run=doctor`]);
     return 'Snowflake can list the staging bucket';
   });
-  await it.check('pipe', async () => {
+  await checks.check('pipe', async () => {
     const { state, complaint } = await pipe.status();
-    demand(
+    ensure(
       state === 'RUNNING' && !complaint,
       `the pipe is ${state}${complaint ? `: ${complaint}` : ''}`,
       'see "Pipe stopped" in docs/runbook.md',

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Intake } from '../../../../model/layouts.ts';
+import type { CopySettings } from '../../../../model/layouts.ts';
 import {
   type Deployment,
   googleNames,
@@ -21,7 +21,7 @@ export interface StagedPlace {
   readonly deployment: Deployment;
   readonly kind: PipelineKind;
   readonly pipeline: string;
-  readonly names: StagedLoadNames & Intake;
+  readonly names: StagedLoadNames & CopySettings;
 }
 
 /** The cloud ports that every staged load has, whatever its source and its sinks. */
