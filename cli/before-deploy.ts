@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { deployerRole } from '../model/access/deployer.ts';
 import type { Config } from '../model/config/schema.ts';
 import { configWarnings } from '../model/config/warnings.ts';
-import { holdingsOf } from '../model/lock/entries.ts';
+import { lockEntriesOf } from '../model/lock/entries.ts';
 import { updateLock } from '../model/lock/lock.ts';
 import { snowflakeNames } from '../model/names.ts';
 import { googleAccess } from '../runtime/adapters/google/access.ts';
@@ -74,7 +74,7 @@ async function checkDeployerInGoogle(
 /** Everything that would stop a first deploy, as the one who deploys. It only reads. */
 export async function findingsBeforeDeploy(configFile: string): Promise<Finding[]> {
   const config = readConfig(configFile);
-  const lock = updateLock(readLockOf(config, lockFileOf(configFile)), holdingsOf(config));
+  const lock = updateLock(readLockOf(config, lockFileOf(configFile)), lockEntriesOf(config));
   const checks = new Checklist();
   for (const warning of configWarnings(config)) {
     const [detail = '', ...remedy] = warning.split('; ');

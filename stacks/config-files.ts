@@ -5,7 +5,7 @@ import writeFileAtomic from 'write-file-atomic';
 import type { Config } from '../model/config/schema.ts';
 import { parseConfig } from '../model/config/yaml.ts';
 import { UsageError } from '../model/errors.ts';
-import { holdingsOf } from '../model/lock/entries.ts';
+import { lockEntriesOf } from '../model/lock/entries.ts';
 import {
   EMPTY_LOCK,
   isLockOf,
@@ -45,7 +45,7 @@ export function readLockOf(config: Config, file: string): Lock {
   for (const name of names.filter((it) => it.endsWith(LOCK_SUFFIX))) {
     const hasConfig = names.some((it) => it !== name && lockFileOf(it) === name);
     const other = path.join(folder, name);
-    if (!hasConfig && isLockOf(legacyHookDecode(readFileSync(other)), holdingsOf(config))) {
+    if (!hasConfig && isLockOf(legacyHookDecode(readFileSync(other)), lockEntriesOf(config))) {
       throw new UsageError(
         `${file} is missing, and ${other} is the lock of this deployment; rename it too, or nothing would notice a dropped table`,
       );
@@ -60,7 +60,7 @@ export const writeLock = (file: string, lock: Lock): void =>
 /** Holds the config against its lock, and adds to the lock what the config has gained. */
 export function enforceLock(config: Config, file: string): Lock {
   const locked = readLockOf(config, file);
-  const next = updateLock(locked, holdingsOf(config));
+  const next = updateLock(locked, lockEntriesOf(config));
   if (printLock(next) === printLock(locked)) return next;
   // A lock that only CI's checkout has would protect nothing in the next pull request.
   if (process.env.CI && !['false', '0'].includes(process.env.CI)) {

@@ -5,7 +5,7 @@ import { DATA_GUARD, stackGuardKey } from '../model/lock/entries.ts';
 import type { Lock } from '../model/lock/lock.ts';
 import { FOUNDATION_STACK } from '../model/names.ts';
 import type { FirnStack } from './shared/firn-stack.ts';
-import { KEEP, terraformData, withAddress } from './shared/terraform.ts';
+import { PREVENT_DESTROY, terraformData, withAddress } from './shared/terraform.ts';
 
 /**
  * Has Terraform itself refuse a plan that lacks something which held data at the last deploy, as
@@ -28,7 +28,7 @@ export function guardData(stacks: readonly FirnStack[], { holdings, forgotten }:
         resource?.stack === id ? resource.address : [],
       ),
     });
-    withAddress(guard, DATA_GUARD).lifecycle = KEEP;
+    withAddress(guard, DATA_GUARD).lifecycle = PREVENT_DESTROY;
   }
 }
 

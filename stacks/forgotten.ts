@@ -1,6 +1,6 @@
 import { GrantPrivilegesToAccountRole } from '@cdktf/provider-snowflake/lib/grant-privileges-to-account-role/index.js';
 import type { Config } from '../model/config/schema.ts';
-import type { Holding } from '../model/lock/entries.ts';
+import type { LockEntry } from '../model/lock/entries.ts';
 import {
   FOUNDATION_STACK,
   SNOWFLAKE_KINDS,
@@ -8,20 +8,20 @@ import {
   snowflakeNames,
 } from '../model/names.ts';
 import type { FirnStack } from './shared/firn-stack.ts';
-import { handOverGrants, handOverRole, SnowflakeRole } from './shared/snowflake-role.ts';
-import { constructAt, handOver } from './shared/unmanage.ts';
+import { SnowflakeRole, unmanageGrants, unmanageRole } from './shared/snowflake-role.ts';
+import { constructAt, unmanage } from './shared/unmanage.ts';
 
 /** A view reads with its owner's rights, so the runtime's grants on a property's tables stay too. */
-function keepTableGrants(stack: FirnStack, { owner, resource }: Holding): void {
+function keepTableGrants(stack: FirnStack, { owner, resource }: LockEntry): void {
   const [property, type] = owner.split('/');
   const table = resource?.address.replace('snowflake_table.', '') ?? '';
   const scope = constructAt(stack, `property-${property}`);
   if (type) {
     for (const role of ['reader', 'runtime']) {
-      handOver(constructAt(scope, table), role, GrantPrivilegesToAccountRole);
+      unmanage(constructAt(scope, table), role, GrantPrivilegesToAccountRole);
     }
   } else if (table.startsWith('firn_ledger_')) {
-    handOver(constructAt(scope, 'load', table), 'runtime', GrantPrivilegesToAccountRole);
+    unmanage(constructAt(scope, 'load', table), 'runtime', GrantPrivilegesToAccountRole);
   }
 }
 
@@ -50,9 +50,9 @@ function keepRoles(stacks: ReadonlyMap<string, FirnStack>, config: Config): void
         grants: [],
       });
     } else {
-      handOverRole(constructAt(scope, 'role'));
+      unmanageRole(constructAt(scope, 'role'));
     }
-    handOverGrants(constructAt(scope, 'role'));
+    unmanageGrants(constructAt(scope, 'role'));
   }
 }
 
@@ -60,18 +60,18 @@ function keepRoles(stacks: ReadonlyMap<string, FirnStack>, config: Config): void
 export function keepForgottenReadable(
   stacks: ReadonlyMap<string, FirnStack>,
   config: Config,
-  forgotten: readonly Holding[],
+  forgotten: readonly LockEntry[],
 ): void {
   keepRoles(stacks, config);
-  for (const holding of forgotten) {
-    const stack = stacks.get(holding.resource?.stack ?? '');
-    if (stack?.node.id.startsWith('ga4')) keepTableGrants(stack, holding);
+  for (const entry of forgotten) {
+    const stack = stacks.get(entry.resource?.stack ?? '');
+    if (stack?.node.id.startsWith('ga4')) keepTableGrants(stack, entry);
   }
   const foundation = stacks.get(FOUNDATION_STACK);
   const hadSnowflake = forgotten.some(({ resource }) => resource?.address.startsWith('snowflake_'));
   if (foundation && hadSnowflake && !config.snowflake) {
     const reader = constructAt(foundation, 'foundation', 'snowflake', 'reader');
-    handOverRole(reader);
-    handOverGrants(reader);
+    unmanageRole(reader);
+    unmanageGrants(reader);
   }
 }

@@ -1,6 +1,6 @@
 import prettyBytes from 'pretty-bytes';
 import prettyMs from 'pretty-ms';
-import { billOf } from '../../model/cost/bill.ts';
+import { monthlyCost } from '../../model/cost/bill.ts';
 import type { Volume } from '../../model/cost/usage.ts';
 import { UsageError } from '../../model/errors.ts';
 import { HOUR_MS } from '../../model/time.ts';
@@ -49,7 +49,7 @@ export default async function estimate(
       : entries.map(() => volumeOf(eventsPerDay));
 
   const months = [undefined, ...INTERVALS_MS].map((intervalMs) => {
-    const services = billOf(
+    const services = monthlyCost(
       entries.map((it, at) => it.usage(volumes[at] ?? { rows: 0, bytes: 0 }, intervalMs)),
       config,
     );

@@ -1,5 +1,5 @@
-import { holdingsOf } from '../../model/lock/entries.ts';
-import { forget as forgetIn } from '../../model/lock/lock.ts';
+import { lockEntriesOf } from '../../model/lock/entries.ts';
+import { forgetInLock } from '../../model/lock/lock.ts';
 import { googleNames } from '../../model/names.ts';
 import { lockFileOf, readConfig, readLockOf, writeLock } from '../../stacks/config-files.ts';
 import type { ExitStatus, GlobalOptions } from '../options.ts';
@@ -8,9 +8,9 @@ import { print } from '../text/output.ts';
 export default function forget(options: GlobalOptions, owner: string): ExitStatus {
   const file = lockFileOf(options.config);
   const config = readConfig(options.config);
-  const { lock, released, takenDown } = forgetIn(
+  const { lock, released, takenDown } = forgetInLock(
     readLockOf(config, file),
-    holdingsOf(config),
+    lockEntriesOf(config),
     owner,
   );
   writeLock(file, lock);

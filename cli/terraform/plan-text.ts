@@ -1,5 +1,5 @@
-import type { Change } from '../../model/plan/changes.ts';
-import type { Objection } from '../../model/plan/data-loss.ts';
+import type { PlanChange } from '../../model/plan/changes.ts';
+import type { PlanProblem } from '../../model/plan/data-loss.ts';
 import { ACTIONS, type Action } from '../../model/plan/terraform-plan.ts';
 import { count } from '../text/output.ts';
 import type { StackPlan } from './stack.ts';
@@ -15,7 +15,7 @@ const HEADINGS: Readonly<Record<Action, string>> = {
 
 const distinct = <T>(all: readonly T[]): T[] => [...new Set(all)];
 
-function subjectLines(subject: string, changes: readonly Change[]): string[] {
+function subjectLines(subject: string, changes: readonly PlanChange[]): string[] {
   const unnamed = changes.filter(({ name }) => !name).map(({ noun }) => noun);
   const counts = distinct(unnamed).map((noun) =>
     count(unnamed.filter((it) => it === noun).length, noun),
@@ -34,10 +34,10 @@ function subjectLines(subject: string, changes: readonly Change[]): string[] {
   ];
 }
 
-function objectionLines(heading: string, objections: readonly Objection[]): string[] {
-  if (objections.length === 0) return [];
-  const lines = distinct(objections.map(({ remedy }) => remedy)).flatMap((remedy) => [
-    ...objections.filter((it) => it.remedy === remedy).map(({ message }) => `  ${message}`),
+function planProblemLines(heading: string, problems: readonly PlanProblem[]): string[] {
+  if (problems.length === 0) return [];
+  const lines = distinct(problems.map(({ remedy }) => remedy)).flatMap((remedy) => [
+    ...problems.filter((it) => it.remedy === remedy).map(({ message }) => `  ${message}`),
     `    fix: ${remedy}`,
   ]);
   return [heading, ...lines, ''];
@@ -57,11 +57,11 @@ export function planLines(plans: readonly StackPlan[]): string[] {
     return some.length > 0 ? [`${HEADINGS[action]}:`, ...lines, ''] : [];
   });
   return [
-    ...objectionLines(
+    ...planProblemLines(
       'Refused, because data would be lost or doubled:',
       plans.flatMap((it) => it.refusals),
     ),
-    ...objectionLines(
+    ...planProblemLines(
       'Warning:',
       plans.flatMap((it) => it.warnings),
     ),

@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import path from 'node:path';
-import { type Change, changesOf } from '../../model/plan/changes.ts';
-import { type Objection, refusalsOf, warningsOf } from '../../model/plan/data-loss.ts';
+import { changesOf, type PlanChange } from '../../model/plan/changes.ts';
+import { type PlanProblem, refusalsOf, warningsOf } from '../../model/plan/data-loss.ts';
 import { planSchema } from '../../model/plan/terraform-plan.ts';
 import { FirnError } from '../../runtime/core/errors.ts';
 import { runTerraform, terraformProgram } from './program.ts';
@@ -10,9 +10,9 @@ import type { SynthesisedStack } from './synthesise.ts';
 
 export interface StackPlan {
   readonly stack: string;
-  readonly changes: readonly Change[];
-  readonly refusals: readonly Objection[];
-  readonly warnings: readonly Objection[];
+  readonly changes: readonly PlanChange[];
+  readonly refusals: readonly PlanProblem[];
+  readonly warnings: readonly PlanProblem[];
 }
 
 /** Each try has five more minutes, and does what the last one left. */

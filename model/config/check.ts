@@ -1,7 +1,7 @@
 import { closest, distance } from 'fastest-levenshtein';
 import { z } from 'zod';
 import { UsageError } from '../errors.ts';
-import { crossKeyProblems, type Problem } from './rules.ts';
+import { type ConfigProblem, crossKeyProblems } from './rules.ts';
 import { ANCHOR_KEY, type Config, configSchema } from './schema.ts';
 
 /** Finds the place of a key in the file it came from, as `firn.yaml:12`. */
@@ -26,7 +26,7 @@ function keysAt(schema: z.core.$ZodType, path: readonly PropertyKey[]): string[]
   return key === undefined ? Object.keys(schema.shape) : keysAt(schema.shape[String(key)], rest);
 }
 
-function unknownKey(path: readonly PropertyKey[], key: string): Problem {
+function unknownKey(path: readonly PropertyKey[], key: string): ConfigProblem {
   const known = keysAt(configSchema, path);
   const nearest = closest(key, known);
   const remedy =
@@ -43,7 +43,7 @@ function defaultMessage(issue: z.core.$ZodRawIssue): string | undefined {
   return issue.expected === 'object' ? 'is not a mapping; write "key: value" pairs' : undefined;
 }
 
-function explain({ path, message, aboutKey }: Problem, data: unknown): string {
+function explain({ path, message, aboutKey }: ConfigProblem, data: unknown): string {
   const key = z.core.toDotPath([...path]);
   const value = valueAt(data, path);
   if (aboutKey) return `${key} ${message}`;
@@ -68,7 +68,7 @@ export function checkConfig(
   const data = Object.fromEntries(Object.entries(input).filter(([key]) => !ANCHOR_KEY.test(key)));
   const result = configSchema.safeParse(data, { error: defaultMessage });
   const problems = [
-    ...(result.error?.issues ?? []).flatMap((issue): Problem[] =>
+    ...(result.error?.issues ?? []).flatMap((issue): ConfigProblem[] =>
       issue.code === 'unrecognized_keys'
         ? issue.keys.map((key) => unknownKey(issue.path, key))
         : [issue],

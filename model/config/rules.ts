@@ -5,7 +5,7 @@ import { DEFAULT_TABLE, tableReference } from '../kinds/snowplow/config.ts';
 import { snowflakeKinds } from '../names.ts';
 import { date, flag, propertyId, requestId, snowflakeName } from './values.ts';
 
-export interface Problem {
+export interface ConfigProblem {
   readonly path: readonly PropertyKey[];
   readonly message: string;
   /** Set where the key is at fault, so that its value, perhaps a secret, is not printed. */
@@ -92,7 +92,7 @@ function repeats(values: readonly (string | undefined)[]): number[] {
   );
 }
 
-function* ga4Problems({ ga4 }: PartialConfig): Generator<Problem> {
+function* ga4Problems({ ga4 }: PartialConfig): Generator<ConfigProblem> {
   for (const at of repeats(ga4.map((entry) => entry?.property))) {
     yield { path: ['ga4', at, 'property'], message: 'is listed twice; keep one entry for it' };
   }
@@ -137,7 +137,7 @@ function isOwnTable(name: string | undefined, { ga4 }: PartialConfig): boolean {
 
 const OWN_TABLE = "is the name of one of Firn's own tables; choose another";
 
-function* syncProblems(config: PartialConfig): Generator<Problem> {
+function* syncProblems(config: PartialConfig): Generator<ConfigProblem> {
   for (const [index, entry] of config.sync.entries()) {
     if (isOwnTable(entry?.name, config))
       yield { path: ['sync', index, 'name'], message: OWN_TABLE };
@@ -150,7 +150,7 @@ function* syncProblems(config: PartialConfig): Generator<Problem> {
   }
 }
 
-function* nameProblems(config: PartialConfig): Generator<Problem> {
+function* nameProblems(config: PartialConfig): Generator<ConfigProblem> {
   const named = (['sync', 'history', 'snowplow'] as const).flatMap((kind) =>
     config[kind].map((entry, at) => ({
       name: entry?.name?.toLowerCase(),
@@ -163,7 +163,7 @@ function* nameProblems(config: PartialConfig): Generator<Problem> {
 }
 
 /** Each kind runs as a Google account of its own, and makes its role and user in a stack of its own. */
-function* sharedLoginProblems(config: PartialConfig): Generator<Problem> {
+function* sharedLoginProblems(config: PartialConfig): Generator<ConfigProblem> {
   const { snowflake } = config;
   const kinds = snowflakeKinds(config);
   if (!snowflake || kinds.length < 2) return;
@@ -178,7 +178,7 @@ function* sharedLoginProblems(config: PartialConfig): Generator<Problem> {
   }
 }
 
-function* historyProblems({ history }: PartialConfig): Generator<Problem> {
+function* historyProblems({ history }: PartialConfig): Generator<ConfigProblem> {
   const message = 'is used twice; choose another';
   for (const at of repeats(history.map((entry) => entry?.dataset))) {
     yield { path: ['history', at, 'dataset'], message };
@@ -200,7 +200,7 @@ function* historyProblems({ history }: PartialConfig): Generator<Problem> {
   }
 }
 
-function* kafkaProblems(config: PartialConfig): Generator<Problem> {
+function* kafkaProblems(config: PartialConfig): Generator<ConfigProblem> {
   for (const kind of ['history', 'snowplow'] as const) {
     for (const [index, entry] of config[kind].entries()) {
       if (entry?.kafka?.sasl === undefined || entry.kafka.secret !== undefined) continue;
@@ -219,7 +219,7 @@ function readsAlike(a: PartialSnowplow, b: PartialSnowplow): boolean {
   return Boolean(sharesBroker) && a.kafka?.topic === b.kafka?.topic;
 }
 
-function* snowplowProblems(config: PartialConfig): Generator<Problem> {
+function* snowplowProblems(config: PartialConfig): Generator<ConfigProblem> {
   for (const [index, entry] of config.snowplow.entries()) {
     if (!entry) continue;
     const at = (key: string) => ['snowplow', index, key];
@@ -266,7 +266,7 @@ function* snowplowProblems(config: PartialConfig): Generator<Problem> {
   }
 }
 
-function* snowflakeProblems({ snowflake }: PartialConfig): Generator<Problem> {
+function* snowflakeProblems({ snowflake }: PartialConfig): Generator<ConfigProblem> {
   if (!snowflake) return;
   const path = ['snowflake', 'existing'];
   if (snowflake.existing.includes('schema') && !snowflake.existing.includes('database')) {
@@ -289,7 +289,9 @@ function* snowflakeProblems({ snowflake }: PartialConfig): Generator<Problem> {
 }
 
 /** The rules that span several keys. */
-export function* crossKeyProblems(data: Readonly<Record<string, unknown>>): Generator<Problem> {
+export function* crossKeyProblems(
+  data: Readonly<Record<string, unknown>>,
+): Generator<ConfigProblem> {
   const config = partialConfig.parse(data);
   yield* ga4Problems(config);
   yield* syncProblems(config);

@@ -5,7 +5,7 @@ const [GB, GIB, TIB] = [1e9, 1024 ** 3, 1024 ** 4];
 const HOUR_SECONDS = 3600;
 
 /** A month's cost of some pipelines together, by service. */
-export function billOf(
+export function monthlyCost(
   usages: readonly Usage[],
   { prices, snowflake }: Config,
 ): Record<string, number> {

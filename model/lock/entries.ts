@@ -15,7 +15,7 @@ import {
 import { quoteName } from '../quoting.ts';
 
 /** Something that holds data, or says where data is. The lock file is a list of these. */
-export const holdingSchema = z.strictObject({
+export const lockEntrySchema = z.strictObject({
   /** What `firn forget` calls it. */
   owner: z.string(),
   /** In the user's terms; a change here means that the thing would be replaced. */
@@ -25,7 +25,7 @@ export const holdingSchema = z.strictObject({
     .strictObject({ stack: z.string(), address: z.string(), importId: z.string() })
     .optional(),
 });
-export type Holding = z.output<typeof holdingSchema>;
+export type LockEntry = z.output<typeof lockEntrySchema>;
 
 /** The `terraform_data` in each stack whose instances are named after its holdings, by their `what`. */
 export const DATA_GUARD = 'holds_data';
@@ -34,19 +34,24 @@ export const stackGuardKey = (stack: string): string => `stack ${stack}`;
 /** A table's Terraform id is its name, so no rearranging of constructs can drop one. */
 export const tableLogicalId = (table: ObjectName): string => table[2].toLowerCase();
 
-const table = (owner: string, stack: string, name: ObjectName): Holding => ({
+const table = (owner: string, stack: string, name: ObjectName): LockEntry => ({
   owner,
   what: `table ${name.join('.')}`,
   resource: { stack, address: `snowflake_table.${tableLogicalId(name)}`, importId: name.join('|') },
 });
 
-const inFoundation = (owner: string, what: string, address: string, importId: string): Holding => ({
+const inFoundation = (
+  owner: string,
+  what: string,
+  address: string,
+  importId: string,
+): LockEntry => ({
   owner,
   what,
   resource: { stack: FOUNDATION_STACK, address, importId },
 });
 
-function* snowflakeHoldings(config: Config): Generator<Holding> {
+function* snowflakeEntries(config: Config): Generator<LockEntry> {
   if (!config.snowflake) return;
   const { existing } = config.snowflake;
   const { account, database, schema, landingSchema } = snowflakeNames(config);
@@ -67,7 +72,7 @@ function* snowflakeHoldings(config: Config): Generator<Holding> {
   );
 }
 
-function* ga4Holdings(settings: Ga4Property): Generator<Holding> {
+function* ga4Entries(settings: Ga4Property): Generator<LockEntry> {
   const { deployment, property, sinks } = settings;
   const stack = stackName('ga4', settings.stack);
   const { ledger, fence } = ga4Names(settings);
@@ -80,12 +85,12 @@ function* ga4Holdings(settings: Ga4Property): Generator<Holding> {
 }
 
 /** Its table is the runtime's, so no deploy can drop it. Without the ledger it could not be synced again. */
-function syncHoldings(settings: Sync): Holding[] {
+function syncEntries(settings: Sync): LockEntry[] {
   const { ledger, fence } = syncNames(settings);
   return [ledger, fence].map((name) => table(settings.name, 'sync', name));
 }
 
-function* historyHoldings(settings: History): Generator<Holding> {
+function* historyEntries(settings: History): Generator<LockEntry> {
   const { name, dataset, location, deployment } = settings;
   const names = historyNames(settings);
   const resource = (address: string, importId: string) => ({ stack: 'history', address, importId });
@@ -129,7 +134,7 @@ function* historyHoldings(settings: History): Generator<Holding> {
 }
 
 /** Its table is the runtime's, so no deploy can drop it. */
-function* snowplowHoldings(settings: Snowplow): Generator<Holding> {
+function* snowplowEntries(settings: Snowplow): Generator<LockEntry> {
   const { name, pubsub, deployment } = settings;
   const { archiveBucket, archiveId } = snowplowNames(settings);
   yield {
@@ -146,7 +151,7 @@ function* snowplowHoldings(settings: Snowplow): Generator<Holding> {
     yield { owner: `${name}/subscription`, what: `${name}'s subscription to ${pubsub.topic}` };
 }
 
-export function holdingsOf(config: Config): Holding[] {
+export function lockEntriesOf(config: Config): LockEntry[] {
   const { stateBucket } = googleNames(config);
   const { project, region } = config.google;
   return [
@@ -161,10 +166,10 @@ export function holdingsOf(config: Config): Holding[] {
       'google_storage_bucket.state',
       stateBucket,
     ),
-    ...snowflakeHoldings(config),
-    ...ga4Properties(config).flatMap((property) => [...ga4Holdings(property)]),
-    ...syncs(config).flatMap(syncHoldings),
-    ...histories(config).flatMap((history) => [...historyHoldings(history)]),
-    ...snowplows(config).flatMap((snowplow) => [...snowplowHoldings(snowplow)]),
+    ...snowflakeEntries(config),
+    ...ga4Properties(config).flatMap((property) => [...ga4Entries(property)]),
+    ...syncs(config).flatMap(syncEntries),
+    ...histories(config).flatMap((history) => [...historyEntries(history)]),
+    ...snowplows(config).flatMap((snowplow) => [...snowplowEntries(snowplow)]),
   ];
 }

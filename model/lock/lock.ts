@@ -1,15 +1,15 @@
 import { z } from 'zod';
 import { UsageError } from '../errors.ts';
 import { FOUNDATION_STACK } from '../names.ts';
-import { type Holding, holdingSchema } from './entries.ts';
+import { type LockEntry, lockEntrySchema } from './entries.ts';
 
 const lockSchema = z.strictObject({
   /** The two have one shape. A deployment that began with 1 keeps the deployer role of that time. */
   format: z.literal([1, 2]),
   /** `adopted` marks what was forgotten and came back, which Terraform must import. */
-  holdings: z.array(holdingSchema.extend({ adopted: z.literal(true).optional() })),
+  holdings: z.array(lockEntrySchema.extend({ adopted: z.literal(true).optional() })),
   /** Left in place and out of Terraform's care, by `firn forget`. */
-  forgotten: z.array(holdingSchema),
+  forgotten: z.array(lockEntrySchema),
 });
 export type Lock = z.output<typeof lockSchema>;
 
@@ -27,26 +27,26 @@ export function parseLock(text: string, fileName: string): Lock {
 
 export const printLock = (lock: Lock): string => `${JSON.stringify(lock, null, 2)}\n`;
 
-const keyOf = ({ owner, resource }: Holding): string =>
+const keyOf = ({ owner, resource }: LockEntry): string =>
   resource ? `${resource.stack} ${resource.address}` : owner;
 
-const byKey = <T extends Holding>(holdings: readonly T[]) =>
-  new Map(holdings.map((holding) => [keyOf(holding), holding]));
+const byKey = <T extends LockEntry>(holdings: readonly T[]) =>
+  new Map(holdings.map((entry) => [keyOf(entry), entry]));
 
-const sorted = <T extends Holding>(holdings: readonly T[]): T[] =>
+const sorted = <T extends LockEntry>(holdings: readonly T[]): T[] =>
   holdings.toSorted((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
 
-const pipelineOf = ({ owner }: Holding): string => owner.replace(/\/.*/, '');
+const pipelineOf = ({ owner }: LockEntry): string => owner.replace(/\/.*/, '');
 
 /** Whether `text` is the lock of the deployment that has `wanted`. Other tools write lock files too. */
-export function isLockOf(text: string, wanted: readonly Holding[]): boolean {
+export function isLockOf(text: string, wanted: readonly LockEntry[]): boolean {
   // The state bucket is named after the deployment and its project.
   const bucket = wanted.find(({ owner }) => owner === 'state')?.resource?.importId;
   return text.includes(JSON.stringify(bucket));
 }
 
 /** The locked history pipelines whose dataset the config gives to another name, with the refusal. */
-function renamedPipelines(lock: Lock, wanted: readonly Holding[]): Map<string, string> {
+function renamedPipelines(lock: Lock, wanted: readonly LockEntry[]): Map<string, string> {
   const datasets = lock.holdings.filter(({ resource }) =>
     resource?.address.startsWith('google_bigquery_dataset.'),
   );
@@ -59,7 +59,7 @@ function renamedPipelines(lock: Lock, wanted: readonly Holding[]): Map<string, s
   );
 }
 
-function whyNotReplaced(locked: Holding, next: Holding): string {
+function whyNotReplaced(locked: LockEntry, next: LockEntry): string {
   const remedy =
     locked.owner === 'backend'
       ? 'move the state there first (docs/deploying.md), then run `firn forget backend`'
@@ -67,15 +67,15 @@ function whyNotReplaced(locked: Holding, next: Holding): string {
   return `${locked.what} would be replaced by ${next.what}; ${remedy}`;
 }
 
-function whyNotDeleted(locked: Holding, wanted: readonly Holding[]): string {
+function whyNotDeleted(locked: LockEntry, wanted: readonly LockEntry[]): string {
   const { owner, what, resource } = locked;
   const pipeline = pipelineOf(locked);
-  const moved = wanted.find((holding) => holding.what === what)?.resource;
+  const moved = wanted.find((entry) => entry.what === what)?.resource;
   if (moved) {
     return `${what} would be dropped from stack ${resource?.stack} and made anew in ${moved.stack}; put the stack back, or move it in two deploys (docs/deploying.md)`;
   }
   const [, part, detail] = owner.split('/');
-  const has = (name: string) => wanted.some((holding) => holding.owner === name);
+  const has = (name: string) => wanted.some((entry) => entry.owner === name);
   const remedy = (keep: string, name: string) =>
     `${what} would be dropped; ${keep}, or run \`firn forget ${name}\` to leave it behind for good`;
   if ((!resource || resource.stack === FOUNDATION_STACK) && !part) {
@@ -92,8 +92,8 @@ function whyNotDeleted(locked: Holding, wanted: readonly Holding[]): string {
     : remedy('keep its topic with retired: true', `${pipeline}/${part}`);
 }
 
-/** The lock that covers `wanted`. Throws if getting there would delete or replace a holding. */
-export function updateLock(lock: Lock, wanted: readonly Holding[]): Lock {
+/** The lock that covers `wanted`. Throws if getting there would delete or replace a entry. */
+export function updateLock(lock: Lock, wanted: readonly LockEntry[]): Lock {
   const next = byKey(wanted);
   const renamed = renamedPipelines(lock, wanted);
   const refusals = lock.holdings.flatMap((locked) => {
@@ -110,7 +110,7 @@ export function updateLock(lock: Lock, wanted: readonly Holding[]): Lock {
   }
   for (const { what, resource } of lock.forgotten) {
     if (!resource?.address.startsWith('google_bigquery_table.')) continue;
-    if (!wanted.some((holding) => holding.what === what)) continue;
+    if (!wanted.some((entry) => entry.what === what)) continue;
     refusals.push(
       `${what} was forgotten, and a new transfer would append all history to it again; choose another table`,
     );
@@ -121,45 +121,45 @@ export function updateLock(lock: Lock, wanted: readonly Holding[]): Lock {
     );
   }
   const locked = byKey(lock.holdings);
-  const leftBehind = new Set(lock.forgotten.map((holding) => holding.what));
+  const leftBehind = new Set(lock.forgotten.map((entry) => entry.what));
   const holdings = wanted.map(
-    (holding) =>
-      locked.get(keyOf(holding)) ??
-      (leftBehind.has(holding.what) ? { ...holding, adopted: true as const } : holding),
+    (entry) =>
+      locked.get(keyOf(entry)) ??
+      (leftBehind.has(entry.what) ? { ...entry, adopted: true as const } : entry),
   );
-  const forgotten = lock.forgotten.filter((holding) => !next.has(keyOf(holding)));
+  const forgotten = lock.forgotten.filter((entry) => !next.has(keyOf(entry)));
   return { format: lock.format, holdings: sorted(holdings), forgotten: sorted(forgotten) };
 }
 
 /** Releases what `owner` holds and the config no longer has. Nothing is deleted. */
-export function forget(lock: Lock, wanted: readonly Holding[], owner: string) {
+export function forgetInLock(lock: Lock, wanted: readonly LockEntry[], owner: string) {
   const rename = renamedPipelines(lock, wanted).get(owner.replace(/\/.*/, ''));
   if (rename) throw new UsageError(rename);
   const next = byKey(wanted);
-  const released = lock.holdings.filter((holding) => {
-    if (!`${holding.owner}/`.startsWith(`${owner}/`)) return false;
+  const released = lock.holdings.filter((entry) => {
+    if (!`${entry.owner}/`.startsWith(`${owner}/`)) return false;
     // Terraform would drop a column that left its table, so one is only forgotten with the table.
-    const [pipeline, table, column] = holding.owner.split('/');
+    const [pipeline, table, column] = entry.owner.split('/');
     if (column && wanted.some((it) => it.owner === `${pipeline}/${table}`)) return false;
-    if (wanted.some(({ what }) => what === holding.what)) return false;
-    return owner === 'backend' || !next.has(keyOf(holding));
+    if (wanted.some(({ what }) => what === entry.what)) return false;
+    return owner === 'backend' || !next.has(keyOf(entry));
   });
   if (released.length === 0) {
     throw new UsageError(
       `the lock has nothing of "${owner}" that the config has dropped; edit the config first, and \`firn validate\` then names what to forget`,
     );
   }
-  const resources = released.filter((holding) => holding.resource);
+  const resources = released.filter((entry) => entry.resource);
   return {
-    released: released.map((holding) => holding.what),
+    released: released.map((entry) => entry.what),
     /** Of those, the ones that would run or fill up for good if they stayed. */
     takenDown: released
       .filter((it) => !it.resource && /^[^/]+\/(?:subscription|.*\/the transfer)$/.test(it.owner))
-      .map((holding) => holding.what),
+      .map((entry) => entry.what),
     lock: {
       ...lock,
-      holdings: lock.holdings.filter((holding) => !released.includes(holding)),
-      forgotten: [...lock.forgotten, ...resources.map(({ adopted, ...holding }) => holding)],
+      holdings: lock.holdings.filter((entry) => !released.includes(entry)),
+      forgotten: [...lock.forgotten, ...resources.map(({ adopted, ...entry }) => entry)],
     },
   };
 }

@@ -3,13 +3,13 @@ import { readDeployedConfig } from '../config/deployed.ts';
 import {
   type Action,
   actionOf,
+  attributeOf,
   type ResourceChange,
   type TerraformPlan,
-  textOf,
 } from './terraform-plan.ts';
 
 /** One change of a plan, in the words of the config. */
-export interface Change {
+export interface PlanChange {
   readonly action: Action;
   /** A pipeline, such as `property 123`, or else the stack. */
   readonly subject: string;
@@ -43,12 +43,15 @@ const NOUNS: readonly [type: RegExp, noun: string, ...nameParts: string[]][] = [
 
 const isSettings = (resource: ResourceChange): boolean =>
   resource.type === 'google_storage_bucket_object' &&
-  textOf(resource, 'name').startsWith('config/');
+  attributeOf(resource, 'name').startsWith('config/');
 
-export function nameOf(resource: ResourceChange): Pick<Change, 'noun' | 'name'> {
+export function describeResource(resource: ResourceChange): Pick<PlanChange, 'noun' | 'name'> {
   const { type } = resource;
   if (type === 'google_storage_bucket_object') {
-    return { noun: isSettings(resource) ? 'settings' : 'code', name: textOf(resource, 'name') };
+    return {
+      noun: isSettings(resource) ? 'settings' : 'code',
+      name: attributeOf(resource, 'name'),
+    };
   }
   const plain = type
     .replace(/^(?:snowflake|google_(?:storage|pubsub|logging))_/, '')
@@ -63,7 +66,7 @@ export function nameOf(resource: ResourceChange): Pick<Change, 'noun' | 'name'> 
   return {
     noun,
     name: parts
-      .map((part) => textOf(resource, part))
+      .map((part) => attributeOf(resource, part))
       .filter(Boolean)
       .join('.'),
   };
@@ -99,7 +102,7 @@ function changedSettings(resource: ResourceChange): string[] {
   );
 }
 
-export const changesOf = (stack: string, plan: TerraformPlan): Change[] =>
+export const changesOf = (stack: string, plan: TerraformPlan): PlanChange[] =>
   plan.resource_changes.flatMap((resource) => {
     const action = actionOf(resource);
     if (!action) return [];
@@ -107,7 +110,7 @@ export const changesOf = (stack: string, plan: TerraformPlan): Change[] =>
     return {
       action,
       subject: subjectOf(stack, resource),
-      ...nameOf(resource),
+      ...describeResource(resource),
       changed: showsSettings ? changedSettings(resource) : [],
       address: resource.address,
     };

@@ -1,11 +1,16 @@
 import { z } from 'zod';
 import { DATA_GUARD } from '../lock/entries.ts';
-import { nameOf } from './changes.ts';
-import { actionOf, type ResourceChange, type TerraformPlan, textOf } from './terraform-plan.ts';
+import { describeResource } from './changes.ts';
+import {
+  actionOf,
+  attributeOf,
+  type ResourceChange,
+  type TerraformPlan,
+} from './terraform-plan.ts';
 
 // These rules read the plan alone. The lock file may have been reverted, or left behind.
 
-export interface Objection {
+export interface PlanProblem {
   readonly message: string;
   readonly remedy: string;
 }
@@ -19,8 +24,8 @@ function holdsData(resource: ResourceChange): boolean {
     case 'snowflake_table':
       // Landed rows that were not published are exported again.
       return !(
-        textOf(resource, 'schema').endsWith('_LANDING') &&
-        textOf(resource, 'name').startsWith('LANDING_')
+        attributeOf(resource, 'schema').endsWith('_LANDING') &&
+        attributeOf(resource, 'name').startsWith('LANDING_')
       );
     case 'google_storage_bucket':
       // All but the buckets of the code and of the staged files.
@@ -36,7 +41,7 @@ function holdsData(resource: ResourceChange): boolean {
 }
 
 function described(resource: ResourceChange): string {
-  const { noun, name } = nameOf(resource);
+  const { noun, name } = describeResource(resource);
   return `${noun} ${name}`;
 }
 
@@ -57,11 +62,11 @@ function remedyFor(resource: ResourceChange): string {
     return `a deploy failed just after making it; in its stack's folder under cdktf.out, run \`terraform untaint ${resource.address}\``;
   }
   return resource.type === 'google_pubsub_subscription'
-    ? `put its topic back; or let the worker drain it, run \`gcloud pubsub subscriptions delete ${textOf(resource, 'name')}\`, and deploy again`
+    ? `put its topic back; or let the worker drain it, run \`gcloud pubsub subscriptions delete ${attributeOf(resource, 'name')}\`, and deploy again`
     : RESTORE;
 }
 
-function lossOf(resource: ResourceChange): Objection[] {
+function lossOf(resource: ResourceChange): PlanProblem[] {
   const action = actionOf(resource);
   if (!holdsData(resource)) return [];
   if (action === 'update' || action === 'import') {
@@ -79,18 +84,18 @@ const vanishedIn = (plan: TerraformPlan): Set<string> =>
   new Set(plan.resource_drift.filter((it) => actionOf(it) === 'delete').map((it) => it.address));
 
 /** A new transfer loads the whole archive, which doubles the rows of a table that has them. */
-function doublingTransfers(plan: TerraformPlan): Objection[] {
+function doublingTransfers(plan: TerraformPlan): PlanProblem[] {
   const vanished = vanishedIn(plan);
   const newTables = plan.resource_changes
     .filter((it) => it.type === 'google_bigquery_table' && actionOf(it) === 'create')
-    .map((it) => nameOf(it).name);
+    .map((it) => describeResource(it).name);
   return plan.resource_changes
     .filter(({ type }) => type === 'google_bigquery_data_transfer_config')
     .filter(
       (it) => actionOf(it) === 'replace' || (actionOf(it) === 'create' && vanished.has(it.address)),
     )
     .flatMap((it) => {
-      const table = `${textOf(it, 'destination_dataset_id')}.${textOf(it, 'display_name').split(' ').at(-1)}`;
+      const table = `${attributeOf(it, 'destination_dataset_id')}.${attributeOf(it, 'display_name').split(' ').at(-1)}`;
       if (newTables.includes(table)) return [];
       return {
         message: `${described(it)} would be made anew, and append all history to ${table} again`,
@@ -103,7 +108,7 @@ function doublingTransfers(plan: TerraformPlan): Objection[] {
 }
 
 /** The guard's instances name what the last deploy had, also in stacks that are planned no more. */
-function lostGuards(plan: TerraformPlan): Objection[] {
+function lostGuards(plan: TerraformPlan): PlanProblem[] {
   return plan.resource_changes
     .filter((it) => it.name === DATA_GUARD && actionOf(it) === 'delete')
     .map(({ index }) => ({
@@ -113,7 +118,7 @@ function lostGuards(plan: TerraformPlan): Objection[] {
 }
 
 /** Why the plan must not be applied. Empty if it loses and doubles nothing. */
-export function refusalsOf(plan: TerraformPlan): Objection[] {
+export function refusalsOf(plan: TerraformPlan): PlanProblem[] {
   const losses = plan.resource_changes.flatMap(lossOf);
   const named = plan.resource_changes.filter((it) => lossOf(it).length > 0).map(described);
   const others = lostGuards(plan).filter(
@@ -122,7 +127,7 @@ export function refusalsOf(plan: TerraformPlan): Objection[] {
   return [...losses, ...doublingTransfers(plan), ...others];
 }
 
-function afterDropOf(resource: ResourceChange): Objection[] {
+function afterDropOf(resource: ResourceChange): PlanProblem[] {
   const message = `${described(resource)} was dropped outside Terraform, and will be made again`;
   if (holdsData(resource)) {
     const remedy = 'restore it first if you can; else run `firn verify --repair` after the deploy';
@@ -135,7 +140,7 @@ function afterDropOf(resource: ResourceChange): Objection[] {
 }
 
 /** What was dropped outside Terraform, and is not mended by being made again. */
-export function warningsOf(plan: TerraformPlan): Objection[] {
+export function warningsOf(plan: TerraformPlan): PlanProblem[] {
   const vanished = vanishedIn(plan);
   return plan.resource_changes
     .filter((it) => vanished.has(it.address) && actionOf(it) === 'create')

@@ -39,7 +39,7 @@ export function actionOf({ mode, change }: ResourceChange): Action | undefined {
 }
 
 /** Of the object as it is, or else as it will be. Empty if it is unknown until the apply. */
-export function textOf({ change }: ResourceChange, attribute: string): string {
+export function attributeOf({ change }: ResourceChange, attribute: string): string {
   const value = (change.before ?? change.after)?.[attribute];
   return typeof value === 'string' ? value : '';
 }

@@ -83,11 +83,11 @@ export async function migrateFromRdbLoader(
   }
   const layout = TableLayout.completed(found);
 
-  const handOver = ports.eventsDialect.grant('OWNERSHIP', settings.table);
+  const ownershipGrants = ports.eventsDialect.grant('OWNERSHIP', settings.table);
   const steps: MigrationStep[] = [];
-  if (handOver.length > 0 && !(found && (await table.isAlterable()))) {
+  if (ownershipGrants.length > 0 && !(found && (await table.isAlterable()))) {
     const difference = `${found ? "The loader's role does not own the table" : `If RDB Loader has made ${name}, the loader's role cannot see it`}, and only an owner can add columns. Stop RDB Loader first.`;
-    steps.push({ difference, sql: handOver, forOwner: true });
+    steps.push({ difference, sql: ownershipGrants, forOwner: true });
   }
   if (found) steps.push(...differences(table, found));
   else

@@ -1,4 +1,4 @@
-import { type Token, tokensOf } from '../../model/kinds/sync/filter.ts';
+import { type FilterToken, tokensOf } from '../../model/kinds/sync/filter.ts';
 import { CHECKSUM_MODULUS } from '../ports/source.ts';
 import type { Column, Flattening, Place } from './columns.ts';
 import type { Query, QueryDialect } from './ports.ts';
@@ -9,11 +9,12 @@ export const travellingName = (position: number): string => `c${position}`;
 export const FILTER_REMEDY =
   'check `filter`: an array that is not flattened, or has no fields, is read with UNNEST';
 
-const bare = ({ kind, text }: Token) => (kind === 'name' ? text.slice(1, -1) : text);
-const isName = (token?: Token): token is Token => token?.kind === 'word' || token?.kind === 'name';
+const bare = ({ kind, text }: FilterToken) => (kind === 'name' ? text.slice(1, -1) : text);
+const isName = (token?: FilterToken): token is FilterToken =>
+  token?.kind === 'word' || token?.kind === 'name';
 
 /** The innermost array that a path from `at` on goes through, and where its name ends. */
-function arrayOnPath(tokens: readonly Token[], at: number, arrays: readonly Place[]) {
+function arrayOnPath(tokens: readonly FilterToken[], at: number, arrays: readonly Place[]) {
   let found: { position: number; end: number } | undefined;
   const path: string[] = [];
   for (let end = at, token = tokens[end]; isName(token) && tokens[end + 1]?.text === '.'; ) {
@@ -27,8 +28,8 @@ function arrayOnPath(tokens: readonly Token[], at: number, arrays: readonly Plac
 }
 
 /** Reads the sink's name for a field of an array, `addresses.city` in backticks, as its path. */
-function withPaths(tokens: readonly Token[], arrays: readonly Place[]): Token[] {
-  return tokens.flatMap((token): Token[] => {
+function withPaths(tokens: readonly FilterToken[], arrays: readonly Place[]): FilterToken[] {
+  return tokens.flatMap((token): FilterToken[] => {
     const name = bare(token).toLowerCase();
     const isPath =
       token.kind === 'name' && arrays.some((it) => name.startsWith(`${it.name.toLowerCase()}.`));

@@ -1,4 +1,4 @@
-import { isVolatile } from '../../model/kinds/sync/filter.ts';
+import { isVolatileFilter } from '../../model/kinds/sync/filter.ts';
 import { type Sync, sourceName, syncNames } from '../../model/kinds/sync/settings.ts';
 import { DAY_MS, isoDate, MINUTE_MS, WAKE_MINUTES } from '../../model/time.ts';
 import { faultOf, isKind } from '../core/errors.ts';
@@ -21,7 +21,7 @@ const FORCE_LASTS_MS = DAY_MS;
 
 /** Whether its rows can change with no trace in its metadata. */
 const isElusive = ({ filter }: Sync, { kind, streaming }: SourceObject): boolean =>
-  kind !== 'table' || streaming || (filter !== undefined && isVolatile(filter));
+  kind !== 'table' || streaming || (filter !== undefined && isVolatileFilter(filter));
 
 /** Undefined if the sink is as good as a new sync. What is elusive is so if read after `recent`. */
 function whySync(settings: Sync, object: SourceObject, head: Entry | undefined, recent: number) {

@@ -7,7 +7,7 @@ import { wakeUpMetric } from '../shared/alerts.ts';
 import { constructAt } from '../shared/unmanage.ts';
 import { GoogleFoundation } from './google.ts';
 import { SnowflakeFoundation } from './snowflake.ts';
-import { handOverIntegrations, Staging } from './staging.ts';
+import { Staging, unmanageIntegrations } from './staging.ts';
 
 /** Fresh grants can take minutes, and a pipe or a build fails without them. */
 const IAM_PROPAGATION = '180s';
@@ -37,7 +37,7 @@ export class Foundation extends Construct {
       awaited.push(...new Staging(this, 'staging', { config, locations, apis }).grants);
     }
     if (config.snowflake?.existing.includes('integrations')) {
-      handOverIntegrations(constructAt(this, 'staging'));
+      unmanageIntegrations(constructAt(this, 'staging'));
     }
 
     new TimeProvider(this, 'time');

@@ -6,7 +6,7 @@ import { Construct } from 'constructs';
 import { type Config, usesSecrets } from '../../model/config/schema.ts';
 import { googleNames } from '../../model/names.ts';
 import { privateBucket } from '../shared/buckets.ts';
-import { KEEP, withAddress } from '../shared/terraform.ts';
+import { PREVENT_DESTROY, withAddress } from '../shared/terraform.ts';
 
 const APIS = [
   'artifactregistry',
@@ -58,7 +58,12 @@ export class GoogleFoundation extends Construct {
       forceDestroy: true,
       dependsOn,
     });
-    const state = { name: names.stateBucket, location: region, lifecycle: KEEP, dependsOn };
+    const state = {
+      name: names.stateBucket,
+      location: region,
+      lifecycle: PREVENT_DESTROY,
+      dependsOn,
+    };
     withAddress(privateBucket(this, 'state', state), 'state');
 
     const account = (purpose: 'wake' | 'build', displayName: string) =>

@@ -7,14 +7,14 @@ import { readerGrants } from '../../model/access/privileges.ts';
 import type { Config } from '../../model/config/schema.ts';
 import { snowflakeNames, snowflakeOf } from '../../model/names.ts';
 import { SnowflakeRole } from '../shared/snowflake-role.ts';
-import { KEEP, withAddress } from '../shared/terraform.ts';
-import { handOver } from '../shared/unmanage.ts';
+import { PREVENT_DESTROY, withAddress } from '../shared/terraform.ts';
+import { unmanage } from '../shared/unmanage.ts';
 
 /** Snowflake bills at least this long for every resume. */
 const AUTO_SUSPEND_SECONDS = 60;
 
 /** The lock fixes their names, and all else of a database or schema is its administrators'. */
-const KEEP_AS_MADE = { ...KEEP, ignoreChanges: 'all' } as const;
+const PREVENT_DESTROY_AND_CHANGES = { ...PREVENT_DESTROY, ignoreChanges: 'all' } as const;
 
 /** The warehouse, database, schemas and reader role, but for those that the config says exist. */
 export class SnowflakeFoundation extends Construct {
@@ -24,7 +24,7 @@ export class SnowflakeFoundation extends Construct {
     const { existing, warehouseSize } = snowflakeOf(config);
 
     if (existing.includes('warehouse')) {
-      handOver(this, 'warehouse', Warehouse);
+      unmanage(this, 'warehouse', Warehouse);
     } else {
       new Warehouse(this, 'warehouse', {
         name: names.warehouse,
@@ -38,11 +38,14 @@ export class SnowflakeFoundation extends Construct {
     const database = existing.includes('database')
       ? names.database
       : withAddress(
-          new Database(this, 'database', { name: names.database, lifecycle: KEEP_AS_MADE }),
+          new Database(this, 'database', {
+            name: names.database,
+            lifecycle: PREVENT_DESTROY_AND_CHANGES,
+          }),
           'database',
         ).name;
     if (!existing.includes('schema')) {
-      const schema = { database, name: names.schema, lifecycle: KEEP_AS_MADE };
+      const schema = { database, name: names.schema, lifecycle: PREVENT_DESTROY_AND_CHANGES };
       withAddress(new Schema(this, 'schema', schema), 'schema');
     }
     const landing = new Schema(this, 'landing', {
@@ -50,7 +53,7 @@ export class SnowflakeFoundation extends Construct {
       name: names.landingSchema,
       isTransient: 'true',
       dataRetentionTimeInDays: 0,
-      lifecycle: KEEP_AS_MADE,
+      lifecycle: PREVENT_DESTROY_AND_CHANGES,
     });
     withAddress(landing, 'landing');
 

@@ -12,8 +12,8 @@ import type { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
 import type { Config } from '../../model/config/schema.ts';
 import { googleNames, snowflakeNames, snowflakeOf } from '../../model/names.ts';
-import { besideBigQuery, bucketGrant, privateBucket } from '../shared/buckets.ts';
-import { handOver } from '../shared/unmanage.ts';
+import { bucketGrant, bucketLocationFor, privateBucket } from '../shared/buckets.ts';
+import { unmanage } from '../shared/unmanage.ts';
 
 /** A paused pipe may ask for a file for 14 days. */
 const STAGED_FILE_DAYS = 15;
@@ -26,9 +26,9 @@ export interface StagingProps {
 }
 
 /** `scope` is where a `Staging` is or was. */
-export function handOverIntegrations(scope: Construct): void {
-  handOver(scope, 'notification-integration', NotificationIntegration);
-  handOver(scope, 'storage-integration', StorageIntegration);
+export function unmanageIntegrations(scope: Construct): void {
+  unmanage(scope, 'notification-integration', NotificationIntegration);
+  unmanage(scope, 'storage-integration', StorageIntegration);
 }
 
 /** The way from BigQuery to Snowpipe: buckets, their notifications, and Snowflake's access. */
@@ -93,7 +93,7 @@ export class Staging extends Construct {
       const here = new Construct(this, location.toLowerCase());
       const { name: bucket } = privateBucket(here, 'bucket', {
         name: google.stagingBucket(location),
-        location: besideBigQuery(location),
+        location: bucketLocationFor(location),
         forceDestroy: true,
         lifecycleRule: [{ action: { type: 'Delete' }, condition: { age: STAGED_FILE_DAYS } }],
         dependsOn: apis,

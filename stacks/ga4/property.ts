@@ -7,8 +7,8 @@ import { type Ga4Property, ga4Names } from '../../model/kinds/ga4/settings.ts';
 import { SINK_LAYOUT } from '../../model/layouts.ts';
 import { googleNames, snowflakeNames } from '../../model/names.ts';
 import type { Alerts } from '../shared/alerts.ts';
-import { grantor, keptTable } from '../shared/snowflake-objects.ts';
-import { StagedLoad } from '../shared/staged-load.ts';
+import { grantsToRole, protectedTable } from '../shared/snowflake-objects.ts';
+import { StagedLoadResources } from '../shared/staged-load.ts';
 import type { RuntimeDependencies } from '../shared/staged-runtime.ts';
 import { WakeUp } from '../shared/wake-up.ts';
 
@@ -25,11 +25,11 @@ export class Ga4PropertyLoad extends Construct {
     super(scope, id);
     const { deployment, property, retired, excludeNulls, timeTravelDays } = settings;
     const names = snowflakeNames(deployment);
-    const grant = grantor(deployment, 'runtime', names.role('ga4'), runtime.role);
-    const grantReader = grantor(deployment, 'reader', names.readerRole);
+    const grant = grantsToRole(deployment, 'runtime', names.role('ga4'), runtime.role);
+    const grantReader = grantsToRole(deployment, 'reader', names.readerRole);
 
     const sinks = settings.sinks.map((type) =>
-      keptTable(this, names.inSchema(sinkName(property, type)), SINK_LAYOUT, {
+      protectedTable(this, names.inSchema(sinkName(property, type)), SINK_LAYOUT, {
         changeTracking: true,
         dataRetentionTimeInDays: timeTravelDays,
       }),
@@ -37,7 +37,7 @@ export class Ga4PropertyLoad extends Construct {
     for (const sink of sinks) grantReader(sink, ['SELECT']);
     // The views outlive a retired property, and read with the rights of the runtime, their owner.
     for (const sink of sinks) grant(sink, retired ? ['SELECT'] : OBJECT_PRIVILEGES.sink);
-    new StagedLoad(this, 'load', {
+    new StagedLoadResources(this, 'load', {
       ...{ deployment, grant, retired, excludeNulls, timeTravelDays },
       names: ga4Names(settings),
     });

@@ -7,8 +7,8 @@ import { Construct } from 'constructs';
 import { type History, historyNames, tableColumns } from '../../model/kinds/history/settings.ts';
 import { MINUTE_MS } from '../../model/time.ts';
 import type { Alerts } from '../shared/alerts.ts';
-import { archiveBucket, besideBigQuery, bucketGrant } from '../shared/buckets.ts';
-import { KEEP, withAddress } from '../shared/terraform.ts';
+import { archiveBucket, bucketGrant, bucketLocationFor } from '../shared/buckets.ts';
+import { PREVENT_DESTROY, withAddress } from '../shared/terraform.ts';
 import { WakeUp } from '../shared/wake-up.ts';
 import type { HistoryRuntime } from './runtime.ts';
 
@@ -25,11 +25,11 @@ export class HistoryPipeline extends Construct {
     const { deployment, name, location, retired } = settings;
     const names = historyNames(settings);
 
-    const bucket = archiveBucket(this, names, besideBigQuery(location));
+    const bucket = archiveBucket(this, names, bucketLocationFor(location));
     const dataset = new BigqueryDataset(this, 'dataset', {
       datasetId: settings.dataset,
       location,
-      lifecycle: KEEP,
+      lifecycle: PREVENT_DESTROY,
     });
     const { datasetId } = withAddress(dataset, names.datasetId);
 
@@ -78,7 +78,7 @@ export class HistoryPipeline extends Construct {
         ),
         timePartitioning: { type: 'MONTH', field: 'timestamp' },
         deletionProtection: true,
-        lifecycle: KEEP,
+        lifecycle: PREVENT_DESTROY,
       });
       withAddress(table, names.tableId(topic.table));
       return new BigqueryDataTransferConfig(this, `transfer-${topic.table}`, {
@@ -97,7 +97,7 @@ export class HistoryPipeline extends Construct {
         },
         dependsOn: [table, granted],
         // A reload disables the transfer for a while, which a deploy must not undo.
-        lifecycle: { ...KEEP, ignoreChanges: ['disabled'] },
+        lifecycle: { ...PREVENT_DESTROY, ignoreChanges: ['disabled'] },
       });
     });
     if (retired) return;

@@ -5,13 +5,13 @@ import {
 import { StorageBucketIamMember } from '@cdktf/provider-google/lib/storage-bucket-iam-member/index.js';
 import type { Construct } from 'constructs';
 import { DAY_MS, SECOND_MS } from '../../model/time.ts';
-import { KEEP, withAddress } from './terraform.ts';
+import { PREVENT_DESTROY, withAddress } from './terraform.ts';
 
 /** The regions that Google counts as colocated with a multi-region dataset. */
 const COLOCATED: Readonly<Record<string, string>> = { US: 'us-central1', EU: 'europe-west4' };
 
 /** Where a bucket exchanges data with a BigQuery location free of charge. */
-export const besideBigQuery = (location: string): string => COLOCATED[location] ?? location;
+export const bucketLocationFor = (location: string): string => COLOCATED[location] ?? location;
 
 export const privateBucket = (scope: Construct, id: string, config: StorageBucketConfig) =>
   new StorageBucket(scope, id, {
@@ -32,7 +32,7 @@ export function archiveBucket(
     name: names.archiveBucket,
     location,
     softDeletePolicy: { retentionDurationSeconds: (7 * DAY_MS) / SECOND_MS },
-    lifecycle: KEEP,
+    lifecycle: PREVENT_DESTROY,
   });
   return withAddress(bucket, names.archiveId).name;
 }

@@ -11,11 +11,11 @@ import {
   googleNames,
   type PipelineKind,
 } from '../../model/names.ts';
-import { literal } from './terraform.ts';
+import { escapeTemplate } from './terraform.ts';
 
 // What the stacks hand to the runtime: its code and its settings.
 
-export const digestOf = (content: string | Buffer): string =>
+export const contentHash = (content: string | Buffer): string =>
   createHash('sha256').update(content).digest('hex').slice(0, 16);
 
 /** A kind's prebuilt code, under a name that changes with it: nothing else causes a redeploy. */
@@ -26,7 +26,7 @@ export function bundleObject(
   extension: 'zip' | 'mjs',
 ) {
   const path = fileURLToPath(import.meta.resolve(`#bundles/${kind}.${extension}`));
-  const assetHash = digestOf(readFileSync(path));
+  const assetHash = contentHash(readFileSync(path));
   return new StorageBucketObject(scope, 'bundle', {
     bucket: googleNames(deployment).deployBucket,
     name: `bundles/${kind}-${assetHash}.${extension}`,
@@ -44,7 +44,7 @@ export const settingsObject = (
     bucket: googleNames(settings.deployment).deployBucket,
     name: configObject(kind, pipeline),
     contentType: 'application/json',
-    content: literal(writeDeployedConfig(settings)),
+    content: escapeTemplate(writeDeployedConfig(settings)),
   });
 
 /** Without it Node ignores a bundle's source map, and a logged stack names no TypeScript file. */

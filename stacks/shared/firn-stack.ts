@@ -4,7 +4,7 @@ import { SnowflakeProvider } from '@cdktf/provider-snowflake/lib/provider/index.
 import { GcsBackend, LocalBackend, TerraformStack } from 'cdktf';
 import type { Construct } from 'constructs';
 import type { Config } from '../../model/config/schema.ts';
-import type { Holding } from '../../model/lock/entries.ts';
+import type { LockEntry } from '../../model/lock/entries.ts';
 import type { Lock } from '../../model/lock/lock.ts';
 import { FOUNDATION_STACK, snowflakeNames } from '../../model/names.ts';
 
@@ -45,7 +45,7 @@ export class FirnStack extends TerraformStack {
     this.addOverride('terraform.required_providers.google.version', '>= 6.49.2, < 7.0.0');
     if (config.snowflake && id !== 'history') this.#addSnowflakeProvider();
 
-    const resourcesHere = (holdings: readonly Holding[]) =>
+    const resourcesHere = (holdings: readonly LockEntry[]) =>
       holdings.flatMap(({ resource }) => (resource?.stack === id ? [resource] : []));
     for (const { address } of resourcesHere(lock.forgotten)) this.forgetResource(address);
     const imports = resourcesHere(lock.holdings.filter(({ adopted }) => adopted)).map(

@@ -8,34 +8,48 @@ import { COLUMN_TYPES, type Layout } from '../../model/layouts.ts';
 import { tableLogicalId } from '../../model/lock/entries.ts';
 import { type Deployment, type ObjectName, snowflakeOf } from '../../model/names.ts';
 import { quoteName } from '../../model/quoting.ts';
-import { KEEP, replacedWith, withAddress } from './terraform.ts';
-import { handOver } from './unmanage.ts';
+import { PREVENT_DESTROY, replacedWith, withAddress } from './terraform.ts';
+import { unmanage } from './unmanage.ts';
 
-export const placed = ([database, schema, name]: ObjectName) => ({ database, schema, name });
+export const objectNameProps = ([database, schema, name]: ObjectName) => ({
+  database,
+  schema,
+  name,
+});
 
 export const columnsOf = (layout: Layout) =>
   Object.entries(layout).map(([name, type]) => ({ name, type: COLUMN_TYPES[type] }));
 
 /** A table that the lock file lists. */
-export function keptTable(
+export function protectedTable(
   scope: Construct,
   name: ObjectName,
   layout: Layout,
   options: Partial<TableConfig> = {},
 ): Table {
   const id = tableLogicalId(name);
-  const config = { ...placed(name), column: columnsOf(layout), lifecycle: KEEP, ...options };
+  const config = {
+    ...objectNameProps(name),
+    column: columnsOf(layout),
+    lifecycle: PREVENT_DESTROY,
+    ...options,
+  };
   return withAddress(new Table(scope, id, config), id);
 }
 
-export type Grant = (object: Table | Stage | Pipe, privileges: readonly string[]) => void;
+export type GrantOnObject = (object: Table | Stage | Pipe, privileges: readonly string[]) => void;
 
 /** Grants to one role, unless another team makes the grants. */
-export const grantor =
-  (deployment: Deployment, id: string, role: string, after: TerraformResource[] = []): Grant =>
+export const grantsToRole =
+  (
+    deployment: Deployment,
+    id: string,
+    role: string,
+    after: TerraformResource[] = [],
+  ): GrantOnObject =>
   (object, privileges) => {
     if (snowflakeOf(deployment).existing.includes('grants')) {
-      return handOver(object, id, GrantPrivilegesToAccountRole);
+      return unmanage(object, id, GrantPrivilegesToAccountRole);
     }
     const { databaseInput = '', schemaInput = '', nameInput = '' } = object;
     new GrantPrivilegesToAccountRole(object, id, {

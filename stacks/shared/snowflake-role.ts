@@ -5,7 +5,7 @@ import type { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
 import { SHARED_GRANT_IDS, type SharedGrant } from '../../model/access/privileges.ts';
 import { type Deployment, snowflakeOf } from '../../model/names.ts';
-import { handOver } from './unmanage.ts';
+import { unmanage } from './unmanage.ts';
 
 export interface SnowflakeRoleProps {
   readonly deployment: Deployment;
@@ -19,13 +19,13 @@ export interface SnowflakeRoleProps {
 }
 
 /** `scope` is where a `SnowflakeRole` is or was. */
-export function handOverRole(scope: Construct): void {
-  handOver(scope, 'role', AccountRole);
-  handOver(scope, 'sysadmin', GrantAccountRole);
+export function unmanageRole(scope: Construct): void {
+  unmanage(scope, 'role', AccountRole);
+  unmanage(scope, 'sysadmin', GrantAccountRole);
 }
 
-export function handOverGrants(scope: Construct, ids: readonly string[] = SHARED_GRANT_IDS): void {
-  for (const id of ids) handOver(scope, id, GrantPrivilegesToAccountRole);
+export function unmanageGrants(scope: Construct, ids: readonly string[] = SHARED_GRANT_IDS): void {
+  for (const id of ids) unmanage(scope, id, GrantPrivilegesToAccountRole);
 }
 
 /** A role and its grants on shared objects, but for what the config leaves to another team. */
@@ -41,7 +41,7 @@ export class SnowflakeRole extends Construct {
     super(scope, id);
     const { existing } = snowflakeOf(deployment);
     if (existing.includes('role')) {
-      handOverRole(this);
+      unmanageRole(this);
     } else {
       const role = new AccountRole(this, 'role', { name });
       // Otherwise not even an administrator could manage the views that the role owns.
@@ -49,7 +49,7 @@ export class SnowflakeRole extends Construct {
       this.created.push(role);
     }
     if (existing.includes('grants')) {
-      handOverGrants(
+      unmanageGrants(
         this,
         grants.map((grant) => grant.id),
       );

@@ -15,8 +15,8 @@ import {
 } from '../../model/names.ts';
 import { quoteName } from '../../model/quoting.ts';
 import { SnowflakeRole } from './snowflake-role.ts';
-import { remadeWith } from './terraform.ts';
-import { handOver } from './unmanage.ts';
+import { recreatedWith } from './terraform.ts';
+import { unmanage } from './unmanage.ts';
 
 export interface SnowflakeUserProps {
   readonly deployment: Deployment;
@@ -48,10 +48,10 @@ export class SnowflakeUser extends Construct {
       });
     }
     if (existing.includes('user')) {
-      handOver(this, 'user', ServiceUser);
-      handOver(this, 'user-role', GrantAccountRole);
+      unmanage(this, 'user', ServiceUser);
+      unmanage(this, 'user-role', GrantAccountRole);
       // Destroying this would end the user's login.
-      handOver(this, 'workload-identity', Execute);
+      unmanage(this, 'workload-identity', Execute);
       return;
     }
 
@@ -63,7 +63,7 @@ export class SnowflakeUser extends Construct {
       rsaPublicKey: keyPair?.publicKey,
     });
     if (existing.includes('role')) {
-      handOver(this, 'user-role', GrantAccountRole);
+      unmanage(this, 'user-role', GrantAccountRole);
     } else {
       new GrantAccountRole(this, 'user-role', {
         roleName,
@@ -77,7 +77,7 @@ export class SnowflakeUser extends Construct {
       execute: trustGoogleAccount(name, account.uniqueId),
       revert: `ALTER USER IF EXISTS ${quoteName(name)} UNSET WORKLOAD_IDENTITY`,
       dependsOn: [user],
-      lifecycle: { replaceTriggeredBy: remadeWith(user) },
+      lifecycle: { replaceTriggeredBy: recreatedWith(user) },
     });
   }
 }

@@ -13,14 +13,19 @@ import {
 } from '../../model/layouts.ts';
 import { type Deployment, type StagedLoadNames, snowflakeNames } from '../../model/names.ts';
 import { quoteName } from '../../model/quoting.ts';
-import { columnsOf, type Grant, keptTable, placed } from './snowflake-objects.ts';
-import { addressOf, remadeWith } from './terraform.ts';
+import {
+  columnsOf,
+  type GrantOnObject,
+  objectNameProps,
+  protectedTable,
+} from './snowflake-objects.ts';
+import { addressOf, recreatedWith } from './terraform.ts';
 
-export interface StagedLoadProps {
+export interface StagedLoadResourcesProps {
   readonly deployment: Deployment;
   readonly names: StagedLoadNames;
   /** Grants to the runtime's role. */
-  readonly grant: Grant;
+  readonly grant: GrantOnObject;
   readonly excludeNulls: boolean;
   readonly timeTravelDays: number | undefined;
   /** Keeps the ledger and the fence, and nothing that loads. */
@@ -28,16 +33,16 @@ export interface StagedLoadProps {
 }
 
 /** One pipeline's stage, pipe, landing table, ledger and fence. */
-export class StagedLoad extends Construct {
-  constructor(scope: Construct, id: string, props: StagedLoadProps) {
+export class StagedLoadResources extends Construct {
+  constructor(scope: Construct, id: string, props: StagedLoadResourcesProps) {
     super(scope, id);
     const { deployment, names, grant, retired, excludeNulls, timeTravelDays } = props;
     const { storageIntegration, notificationIntegration } = snowflakeNames(deployment);
 
-    const ledger = keptTable(this, names.ledger, LEDGER_LAYOUT, {
+    const ledger = protectedTable(this, names.ledger, LEDGER_LAYOUT, {
       dataRetentionTimeInDays: timeTravelDays,
     });
-    const fence = keptTable(this, names.fence, FENCE_LAYOUT);
+    const fence = protectedTable(this, names.fence, FENCE_LAYOUT);
     grant(ledger, retired ? ['SELECT'] : OBJECT_PRIVILEGES.ledger);
     if (retired) return;
 
@@ -45,19 +50,19 @@ export class StagedLoad extends Construct {
       execute: seedFence(quoteName(...names.fence)),
       revert: 'SELECT 1',
       dependsOn: [fence],
-      lifecycle: { replaceTriggeredBy: remadeWith(fence) },
+      lifecycle: { replaceTriggeredBy: recreatedWith(fence) },
     });
     const landing = new Table(this, 'landing', {
-      ...placed(names.landing),
+      ...objectNameProps(names.landing),
       column: columnsOf(LANDING_LAYOUT),
     });
     const stage = new Stage(this, 'stage', {
-      ...placed(names.stage),
+      ...objectNameProps(names.stage),
       url: `gcs://${names.stagingBucket}/${names.stagingPrefix}`,
       storageIntegration,
     });
     const pipe = new Pipe(this, 'pipe', {
-      ...placed(names.pipe),
+      ...objectNameProps(names.pipe),
       copyStatement: copyIntoLanding({ ...names, excludeNulls }),
       autoIngest: true,
       integration: notificationIntegration,
@@ -67,7 +72,7 @@ export class StagedLoad extends Construct {
       lifecycle: {
         replaceTriggeredBy: [
           `${addressOf(stage)}.url`,
-          ...remadeWith(stage, landing.id, notificationIntegration),
+          ...recreatedWith(stage, landing.id, notificationIntegration),
         ],
       },
     });

@@ -16,7 +16,7 @@ export interface RuntimeDependencies {
 }
 
 /** The function and the identities of a kind that exports from BigQuery in these locations. */
-export function exportingRuntime(
+export function stagedRuntime(
   scope: Construct,
   config: Config,
   kind: 'ga4' | 'sync',

@@ -1,10 +1,10 @@
 import { TerraformResource } from 'cdktf';
 import type { Construct } from 'constructs';
 
-export const KEEP = { preventDestroy: true } as const;
+export const PREVENT_DESTROY = { preventDestroy: true } as const;
 
 /** Stops Terraform from reading users' text as a template. */
-export const literal = (text: string): string => text.replace(/([$%])\{/g, '$1$1{');
+export const escapeTemplate = (text: string): string => text.replace(/([$%])\{/g, '$1$1{');
 
 /** Gives a resource the fixed address under which the lock file knows it. */
 export function withAddress<T extends TerraformResource>(resource: T, logicalId: string): T {
@@ -32,7 +32,7 @@ export const replacedWith = (resource: TerraformResource) => ({
  * that by itself. An object that was dropped outside Terraform is planned as a creation, which fires
  * no `replace_triggered_by`; but its id is then unknown, which replaces a `terraform_data`.
  */
-export function remadeWith(resource: TerraformResource, ...others: string[]): string[] {
+export function recreatedWith(resource: TerraformResource, ...others: string[]): string[] {
   const trigger = terraformData(resource, 'trigger', {
     triggers_replace: [resource.getStringAttribute('id'), ...others],
   });

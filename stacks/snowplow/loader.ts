@@ -9,7 +9,7 @@ import { DAY_MS, SECOND_MS } from '../../model/time.ts';
 import type { Alerts } from '../shared/alerts.ts';
 import { archiveBucket, bucketGrant } from '../shared/buckets.ts';
 import {
-  digestOf,
+  contentHash,
   runtimeVariables,
   SOURCE_MAPS_FLAG,
   settingsObject,
@@ -70,7 +70,7 @@ export class SnowplowLoader extends Construct {
       ...runtimeVariables(deployment),
       FIRN_PIPELINE: name,
       // A worker reads its settings once, so new ones must make a new revision.
-      FIRN_SETTINGS_DIGEST: digestOf(writeDeployedConfig(settings)),
+      FIRN_SETTINGS_DIGEST: contentHash(writeDeployedConfig(settings)),
     };
     const container = {
       image,

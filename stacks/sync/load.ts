@@ -3,8 +3,8 @@ import { Construct } from 'constructs';
 import { type Sync, syncNames } from '../../model/kinds/sync/settings.ts';
 import { snowflakeNames } from '../../model/names.ts';
 import type { Alerts } from '../shared/alerts.ts';
-import { grantor } from '../shared/snowflake-objects.ts';
-import { StagedLoad } from '../shared/staged-load.ts';
+import { grantsToRole } from '../shared/snowflake-objects.ts';
+import { StagedLoadResources } from '../shared/staged-load.ts';
 import type { RuntimeDependencies } from '../shared/staged-runtime.ts';
 import { WakeUp } from '../shared/wake-up.ts';
 
@@ -19,9 +19,14 @@ export class SyncLoad extends Construct {
   constructor(scope: Construct, id: string, { settings, runtime, alerts }: SyncLoadProps) {
     super(scope, id);
     const { deployment, name, retired } = settings;
-    new StagedLoad(this, 'load', {
+    new StagedLoadResources(this, 'load', {
       ...{ deployment, retired, excludeNulls: false, timeTravelDays: undefined },
-      grant: grantor(deployment, 'runtime', snowflakeNames(deployment).role('sync'), runtime.role),
+      grant: grantsToRole(
+        deployment,
+        'runtime',
+        snowflakeNames(deployment).role('sync'),
+        runtime.role,
+      ),
       names: syncNames(settings),
     });
     if (retired) return;

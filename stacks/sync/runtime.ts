@@ -9,7 +9,7 @@ import type { Config } from '../../model/config/schema.ts';
 import { datasetsRead, syncs } from '../../model/kinds/sync/settings.ts';
 import { googleNames } from '../../model/names.ts';
 import { DAY_MS } from '../../model/time.ts';
-import { exportingRuntime, type RuntimeDependencies } from '../shared/staged-runtime.ts';
+import { type RuntimeDependencies, stagedRuntime } from '../shared/staged-runtime.ts';
 
 /** The function, identities, staging datasets and access to the sources, which all syncs share. */
 export class SyncRuntime extends Construct implements RuntimeDependencies {
@@ -21,7 +21,7 @@ export class SyncRuntime extends Construct implements RuntimeDependencies {
     const names = googleNames(config);
     const all = syncs(config);
     const locations = [...new Set(all.map(({ location }) => location))];
-    const { account, ready, role } = exportingRuntime(this, config, 'sync', locations);
+    const { account, ready, role } = stagedRuntime(this, config, 'sync', locations);
     this.role = role;
     const { member } = account;
     const customRole = (purpose: string, title: string, permissions: string[]) =>

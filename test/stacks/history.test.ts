@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
 import { checkConfig } from '../../model/config/check.ts';
-import { holdingsOf } from '../../model/lock/entries.ts';
-import { EMPTY_LOCK, forget, updateLock } from '../../model/lock/lock.ts';
+import { lockEntriesOf } from '../../model/lock/entries.ts';
+import { EMPTY_LOCK, forgetInLock, updateLock } from '../../model/lock/lock.ts';
 import { historyConfig, historyWith } from '../support/config.ts';
 import { resourcesOf, synth } from '../support/synth.ts';
 
 const COLUMN = { columns: [{ name: 'id', type: 'INTEGER' }] };
 const holdings = (pipeline = {}, topic = COLUMN) =>
-  holdingsOf(checkConfig(historyConfig(pipeline, topic)));
+  lockEntriesOf(checkConfig(historyConfig(pipeline, topic)));
 const LOCK = updateLock(EMPTY_LOCK, holdings());
 
 test('minimal', async () => {
@@ -72,11 +72,11 @@ test.each([
 });
 
 test('a column is only forgotten with its table, and a forgotten table never returns', () => {
-  expect(() => forget(LOCK, holdings({}, {}), 'digital/person_events/id')).toThrow(
+  expect(() => forgetInLock(LOCK, holdings({}, {}), 'digital/person_events/id')).toThrow(
     'edit the config first',
   );
   const renamed = holdings({}, { table: 'other' });
-  const lock = updateLock(forget(LOCK, renamed, 'digital/person_events').lock, renamed);
+  const lock = updateLock(forgetInLock(LOCK, renamed, 'digital/person_events').lock, renamed);
   const both = holdings({
     topics: ['other', 'person_events'].map((table) => ({ topic: 'person', table })),
   });

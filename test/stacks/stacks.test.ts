@@ -4,8 +4,8 @@ import { App, TerraformStack } from 'cdktf';
 import { expect, test } from 'vitest';
 import { checkConfig } from '../../model/config/check.ts';
 import { readDeployedConfig } from '../../model/config/deployed.ts';
-import { holdingsOf } from '../../model/lock/entries.ts';
-import { forget } from '../../model/lock/lock.ts';
+import { lockEntriesOf } from '../../model/lock/entries.ts';
+import { forgetInLock } from '../../model/lock/lock.ts';
 import { readLock, writeLock } from '../../stacks/config-files.ts';
 import { Firn } from '../../stacks/index.ts';
 import { BASE, configWith, settingsWith } from '../support/config.ts';
@@ -68,7 +68,7 @@ test('the manifest names dependencies as it names stacks, which cdktf-cli needs'
 test('the lock lists exactly the resources that are protected from destruction', () => {
   const config = configWith({ stack: 'emea', exports: ['daily', 'fresh_daily'] });
   const kept = resourcesOf(synth(config)).filter(({ lifecycle }) => lifecycle?.prevent_destroy);
-  const locked = holdingsOf(checkConfig(config)).flatMap(({ resource }) => resource ?? []);
+  const locked = lockEntriesOf(checkConfig(config)).flatMap(({ resource }) => resource ?? []);
   const guards = ['foundation', 'ga4', 'ga4-emea'].map((stack) => ({
     stack,
     address: 'terraform_data.holds_data',
@@ -140,7 +140,10 @@ test('a forgotten property is removed without being destroyed, and imported if i
   const folder = temporaryFolder();
   const lockFile = path.join(folder, 'firn.lock.json');
   synth(configWith({ stack: 'emea' }), folder);
-  writeLock(lockFile, forget(readLock(lockFile), holdingsOf(checkConfig(BASE)), '123').lock);
+  writeLock(
+    lockFile,
+    forgetInLock(readLock(lockFile), lockEntriesOf(checkConfig(BASE)), '123').lock,
+  );
 
   const stacks = synth(BASE, folder);
   expect(Object.keys(stacks)).toEqual(['foundation', 'ga4', 'ga4-emea']);

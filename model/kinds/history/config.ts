@@ -5,7 +5,7 @@ import * as value from '../../config/values.ts';
 import { HOUR_MS, MINUTE_MS } from '../../time.ts';
 import { compilePattern, NAMED_FORMATS } from './time-formats.ts';
 
-export const COLUMN_TYPES = [
+export const HISTORY_TYPES = [
   'STRING',
   'INTEGER',
   'FLOAT',
@@ -15,7 +15,7 @@ export const COLUMN_TYPES = [
   'DATE',
   'JSON',
 ] as const;
-export type HistoryType = (typeof COLUMN_TYPES)[number];
+export type HistoryType = (typeof HISTORY_TYPES)[number];
 
 /** The columns that every table has. */
 export const STANDARD_COLUMNS = {
@@ -46,7 +46,7 @@ const timeFormat = z
 const column = z
   .strictObject({
     name: bigQueryName,
-    type: z.enum(COLUMN_TYPES).default('STRING'),
+    type: z.enum(HISTORY_TYPES).default('STRING'),
     path: eventPath
       .optional()
       .describe("Where the value is in the event. Default: the column's name."),

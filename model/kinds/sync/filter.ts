@@ -1,6 +1,6 @@
 import { UsageError } from '../../errors.ts';
 
-export interface Token {
+export interface FilterToken {
   readonly kind: 'string' | 'name' | 'word' | 'other';
   readonly text: string;
 }
@@ -12,7 +12,7 @@ const MAX_PARENTHESES = 50;
 const TOKEN =
   /(?<string>(?:rb?|br?)?(?:'''(?:\\.|(?!''')[^\\])*'''|"""(?:\\.|(?!""")[^\\])*"""|'(?!'')(?:\\[^\r\n]|[^\\'\r\n])*'|"(?!"")(?:\\[^\r\n]|[^\\"\r\n])*"))|(?<name>`(?:\\[^\r\n]|[^\\`\r\n])+`)|(?<word>\w+)|--|\/\*|\s+|./gis;
 
-export const tokensOf = (filter: string): Token[] =>
+export const tokensOf = (filter: string): FilterToken[] =>
   [...filter.matchAll(TOKEN)].map(({ 0: text, groups = {} }) => ({
     kind: (['string', 'name', 'word'] as const).find((kind) => groups[kind]) ?? 'other',
     text,
@@ -56,11 +56,11 @@ export function checkFilter(filter: string): void {
   if (open.length > 0) throw new UsageError(`lacks a "${open.pop()}"; add it`);
 }
 
-const UNSTEADY = /^(?:CURRENT_\w+|RAND|GENERATE_UUID)$/;
+const NON_DETERMINISTIC = /^(?:CURRENT_\w+|RAND|GENERATE_UUID)$/;
 const BUILT_IN = /^(?:SAFE|NET|KEYS|AEAD|HLL_COUNT)$/;
 
 /** Whether it may choose other rows of a table that has not changed. */
-export function isVolatile(filter: string): boolean {
+export function isVolatileFilter(filter: string): boolean {
   const words = tokensOf(filter)
     .filter(({ text }) => text.trim())
     .map(({ kind, text }) => (kind === 'name' ? '`' : text.toUpperCase()));
@@ -81,6 +81,6 @@ export function isVolatile(filter: string): boolean {
     // A function of the user's own may read anything.
     const callsOwn =
       next === '(' && (word === '`' || (before === '.' && !BUILT_IN.test(words[at - 2] ?? '')));
-    return readsTable || callsOwn || UNSTEADY.test(word);
+    return readsTable || callsOwn || NON_DETERMINISTIC.test(word);
   });
 }

@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { checkConfig } from '../../../model/config/check.ts';
-import { isVolatile } from '../../../model/kinds/sync/filter.ts';
+import { isVolatileFilter } from '../../../model/kinds/sync/filter.ts';
 import { googleAccess } from '../../../runtime/adapters/google/access.ts';
 import { BASE } from '../../support/config.ts';
 import { temporaryFolder } from '../../support/folder.ts';
@@ -64,7 +64,7 @@ test.each([
   ['NET.HOST(url) IS DISTINCT FROM host', false],
   ["EXTRACT(YEAR FROM day) = 2026 AND note != 'CURRENT_DATE'", false],
 ])('whether %s may change by itself', (filter, volatile) =>
-  expect(isVolatile(filter)).toBe(volatile),
+  expect(isVolatileFilter(filter)).toBe(volatile),
 );
 
 test('tables are written in the staging dataset alone, where they expire', () => {

@@ -1,11 +1,18 @@
 import { expect, test } from 'vitest';
 import { checkConfig } from '../../../model/config/check.ts';
 import { EXPORT_TYPES } from '../../../model/kinds/ga4/export-types.ts';
-import { holdingsOf } from '../../../model/lock/entries.ts';
-import { EMPTY_LOCK, forget, parseLock, printLock, updateLock } from '../../../model/lock/lock.ts';
+import { lockEntriesOf } from '../../../model/lock/entries.ts';
+import {
+  EMPTY_LOCK,
+  forgetInLock,
+  parseLock,
+  printLock,
+  updateLock,
+} from '../../../model/lock/lock.ts';
 import { BASE, configWith, historyConfig } from '../../support/config.ts';
 
-const holdings = (property = {}, rest = {}) => holdingsOf(checkConfig(configWith(property, rest)));
+const holdings = (property = {}, rest = {}) =>
+  lockEntriesOf(checkConfig(configWith(property, rest)));
 const snowflake = (settings) => ({ snowflake: { ...BASE.snowflake, ...settings } });
 const google = (settings) => ({ google: { ...BASE.google, ...settings } });
 const LOCK = updateLock(EMPTY_LOCK, holdings());
@@ -40,19 +47,21 @@ test.each([
 });
 
 test('only what the config has dropped can be forgotten', () => {
-  expect(() => forget(LOCK, holdings(), '123')).toThrow('edit the config first');
-  expect(() => forget(LOCK, holdings({ stack: 'emea' }), '123')).toThrow('edit the config first');
-  expect(() => forget(LOCK, holdings({}, { name: 'other' }), 'name')).toThrow(
+  expect(() => forgetInLock(LOCK, holdings(), '123')).toThrow('edit the config first');
+  expect(() => forgetInLock(LOCK, holdings({ stack: 'emea' }), '123')).toThrow(
+    'edit the config first',
+  );
+  expect(() => forgetInLock(LOCK, holdings({}, { name: 'other' }), 'name')).toThrow(
     'edit the config first',
   );
   const fewer = holdings({ exports: ['daily', 'intraday', 'users'] });
-  const { lock, released } = forget(LOCK, fewer, '123/pseudonymous_users');
+  const { lock, released } = forgetInLock(LOCK, fewer, '123/pseudonymous_users');
   expect(released).toEqual(['table ANALYTICS.RAW.PSEUDONYMOUS_USERS_123']);
   expect(updateLock(lock, fewer).forgotten).toHaveLength(1);
 });
 
 test('what was forgotten is adopted when it comes back', () => {
-  const { lock } = forget(LOCK, holdings({}, { ga4: [] }), '123');
+  const { lock } = forgetInLock(LOCK, holdings({}, { ga4: [] }), '123');
   const back = updateLock(lock, holdings());
   expect(back.forgotten).toEqual([]);
   expect(back.holdings.filter(({ adopted }) => adopted)).toHaveLength(6);
@@ -71,15 +80,15 @@ test('a lock of format 1 stays one, and a later format is refused', () => {
 });
 
 test('a renamed history pipeline gets one refusal, whose remedies work', () => {
-  const history = (pipeline) => holdingsOf(checkConfig(historyConfig(pipeline)));
+  const history = (pipeline) => lockEntriesOf(checkConfig(historyConfig(pipeline)));
   const lock = updateLock(EMPTY_LOCK, history({}));
   const renamed = history({ name: 'other' });
   const refusal = /^(.*lose data:\n {2})?the history pipeline digital would become other.*dataset$/;
   expect(() => updateLock(lock, renamed)).toThrow(refusal);
-  expect(() => forget(lock, renamed, 'digital')).toThrow(refusal);
+  expect(() => forgetInLock(lock, renamed, 'digital')).toThrow(refusal);
 
   const apart = history({ name: 'other', dataset: 'other' });
-  const forgotten = forget(lock, apart, 'digital');
+  const forgotten = forgetInLock(lock, apart, 'digital');
   expect(forgotten.takenDown).toEqual([expect.stringContaining('the transfer from')]);
   expect(updateLock(forgotten.lock, apart).forgotten).toHaveLength(3);
 });

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { headline } from '../../../cli/text/status.ts';
 import { checkConfig } from '../../../model/config/check.ts';
-import { billOf } from '../../../model/cost/bill.ts';
+import { monthlyCost } from '../../../model/cost/bill.ts';
 import { ga4Usage } from '../../../model/cost/usage.ts';
 import { backfills, steadyMonth } from '../../simulation/cost.ts';
 import { newProject, World } from '../../simulation/world.ts';
@@ -64,7 +64,7 @@ test('a shared warehouse never costs more than running all month', () => {
   const usage = ga4Usage(settingsWith({ interval: '15m' }), { rows: 1, bytes: 1e9 });
   const config = checkConfig(configWith({}, { prices: { credit: 2 } }));
   const [one, many] = [1, 200].map(
-    (count) => billOf(Array(count).fill(usage), config)['Snowflake warehouse'],
+    (count) => monthlyCost(Array(count).fill(usage), config)['Snowflake warehouse'],
   );
   expect([Math.round(one), Math.round(many)]).toEqual([121, 1440]);
 });
