@@ -1,6 +1,6 @@
 import type { Fault } from '../runtime/core/errors.ts';
 import type { Status } from '../runtime/core/pipeline.ts';
-import { failing } from '../runtime/core/reports.ts';
+import { asProblems } from '../runtime/core/reports.ts';
 import type { GlobalOptions } from './options.ts';
 import { askEach } from './pipelines.ts';
 
@@ -11,7 +11,7 @@ const unreadable = (fault: Fault): Status => ({
   pipeState: null,
   streams: [],
   reloads: [],
-  troubles: failing([{ ...fault, at: Date.now() }]),
+  problems: asProblems([{ ...fault, at: Date.now() }]),
 });
 
 /** Every kind's status has a stream, so one without could not be read. */

@@ -42,8 +42,8 @@ export async function runAfter(name: string, time: string, says: string): Promis
   const reports = await askEach({ ...OPTIONS, now }, { name }, (it) =>
     it.run({ trigger: 'manual' }),
   );
-  const [trouble] = reports.flatMap(({ troubles }) => troubles);
-  if (trouble) throw new Error(trouble.message);
+  const [problem] = reports.flatMap(({ problems }) => problems);
+  if (problem) throw new Error(problem.message);
   console.log(
     `${time.slice(5, 16).replace('T', ' ')}  ${says.padEnd(34)} ${summary(reports.flatMap(({ loads }) => loads))}`,
   );

@@ -34,7 +34,7 @@ const askAll = (project, question) =>
 
 async function loadsOf(project) {
   const reports = await askAll(project, (pipeline) => pipeline.run({ trigger: 'manual' }));
-  expect(reports.flatMap(({ troubles }) => troubles)).toEqual([]);
+  expect(reports.flatMap(({ problems }) => problems)).toEqual([]);
   return reports.flatMap(({ name, loads }) => loads.map(({ rows }) => `${name} +${rows}`));
 }
 

@@ -1,9 +1,9 @@
 import { SingleBar } from 'cli-progress';
 import type { Pipeline, RunReport } from '../../runtime/core/pipeline.ts';
-import { failing } from '../../runtime/core/reports.ts';
+import { asProblems } from '../../runtime/core/reports.ts';
 import type { ExitStatus, GlobalOptions } from '../options.ts';
 import { askEach } from '../pipelines.ts';
-import { count, print, troubleLines } from '../text/output.ts';
+import { count, print, problemLines } from '../text/output.ts';
 import { reloadLine } from '../text/reload.ts';
 import { waitsForQuota } from '../text/status.ts';
 
@@ -34,24 +34,24 @@ function describe({
   outcome,
   loads,
   reloads,
-  troubles,
-  rationedUntil,
+  problems,
+  quotaRetryAt,
 }: RunReport & { name: string }) {
   const rows = loads.reduce((total, load) => total + load.rows, 0);
   const nothing =
-    troubles.length > 0 || outcome !== 'finished' ? 'nothing loaded' : 'nothing to load';
+    problems.length > 0 || outcome !== 'finished' ? 'nothing loaded' : 'nothing to load';
   const loaded =
     loads.length > 0
       ? `loaded ${count(rows, 'row')} from ${count(loads.length, 'table')}`
       : nothing;
   return [
-    `${name}: ${[loaded, waitsForQuota(rationedUntil) || NOT_FINISHED[outcome]].filter(Boolean).join('; ')}`,
+    `${name}: ${[loaded, waitsForQuota(quotaRetryAt) || NOT_FINISHED[outcome]].filter(Boolean).join('; ')}`,
     ...(loads.length > LISTED_LOADS ? [] : loads).map(
       ({ slice, action, reason, rows, deadLetters, badRows }) =>
         `  ${slice}: ${action === 'append' ? '+' : ''}${count(rows, 'row')} (${reason})${deadLetters ? `, ${count(deadLetters, 'dead letter')}` : ''}${badRows ? `, ${count(badRows, 'bad row')}` : ''}`,
     ),
     ...reloads.map((reload) => `  ${reloadLine(reload)}`),
-    ...troubleLines(troubles),
+    ...problemLines(problems),
   ];
 }
 
@@ -64,15 +64,15 @@ export default async function run(options: GlobalOptions, name?: string): Promis
       outcome: 'failed',
       loads: [],
       reloads: [],
-      troubles: failing([{ ...fault, at: Date.now() }]),
+      problems: asProblems([{ ...fault, at: Date.now() }]),
     }),
   );
   print(options, reports, () =>
     reports.length > 0 ? reports.flatMap(describe) : ['no pipelines'],
   );
-  const fine = ({ outcome, troubles }: RunReport) =>
+  const fine = ({ outcome, problems }: RunReport) =>
     outcome === 'paused' ||
     outcome === 'streaming' ||
-    (outcome === 'finished' && troubles.length === 0);
+    (outcome === 'finished' && problems.length === 0);
   return reports.every(fine) ? 0 : 1;
 }

@@ -2,19 +2,19 @@ import type { Status } from '../../runtime/core/pipeline.ts';
 import type { ExitStatus, GlobalOptions } from '../options.ts';
 import { isUnreadable, readStatuses } from '../statuses.ts';
 import { reasonsForAttention } from '../text/attention.ts';
-import { print, table, troubleLines } from '../text/output.ts';
+import { print, problemLines, table } from '../text/output.ts';
 import { reloadLine } from '../text/reload.ts';
-import { HEAD, headline, shortfallLines, streamRow } from '../text/status.ts';
+import { HEAD, headline, streamRow, unloadedLines } from '../text/status.ts';
 
 function describe(status: Status & { name: string }) {
-  const { name, streams, reloads, troubles } = status;
-  if (isUnreadable(status)) return [`${name}: cannot be read`, ...troubleLines(troubles)];
+  const { name, streams, reloads, problems } = status;
+  if (isUnreadable(status)) return [`${name}: cannot be read`, ...problemLines(problems)];
   return [
     `${name}: ${headline(status)}`,
     table(HEAD, streams.map(streamRow)).replace(/^/gm, '  '),
-    ...shortfallLines(streams).map((line) => `  ${line}`),
+    ...unloadedLines(streams).map((line) => `  ${line}`),
     ...reloads.map((reload) => `  ${reloadLine(reload)}`),
-    ...troubleLines(troubles),
+    ...problemLines(problems),
   ];
 }
 

@@ -1,7 +1,7 @@
-import type { StreamStatus, Trouble } from '../../runtime/core/pipeline.ts';
+import type { Problem, StreamStatus } from '../../runtime/core/pipeline.ts';
 import { count } from '../text/output.ts';
 import { reloadLine } from '../text/reload.ts';
-import { HEAD, headline, shortfallLines, streamRow } from '../text/status.ts';
+import { HEAD, headline, streamRow, unloadedLines } from '../text/status.ts';
 import { bars, billed, calendar } from './charts.ts';
 import { html } from './html.ts';
 import { gapsLine } from './missing-days.ts';
@@ -16,7 +16,7 @@ const STATES = ['loaded', 'live', 'waiting', 'held', 'failing', 'missing'];
 const DAYS_IN_A_PAGE = 20_000;
 const MIN_DAYS_OF_A_STREAM = 31;
 
-const trouble = ({ state, slice, message, remedy }: Trouble) =>
+const problem = ({ state, slice, message, remedy }: Problem) =>
   html`<li class="${state}"><b>${slice ?? 'The pipeline'} is ${state}.</b> ${prose(message)}<br><span class="quiet">${prose(remedy)}</span></li>`;
 
 function streamCharts(status: NamedStatus, stream: StreamStatus, maxDays: number) {
@@ -36,16 +36,16 @@ ${bars(slices, { title: 'Bytes billed per day', key: 'bytesBilled', format: bill
 
 function section(pipeline: RankedPipeline, maxDays: number) {
   const { status, condition } = pipeline;
-  const { name, kind, streams, reloads, troubles } = status;
+  const { name, kind, streams, reloads, problems } = status;
   const unread = streams.flatMap(({ name: stream, behind }) =>
     behind ? [`${stream} is ${count(behind, 'message')} behind its topic`] : [],
   );
-  const remarks = [...unread, ...shortfallLines(streams), ...reloads.map(reloadLine)];
+  const remarks = [...unread, ...unloadedLines(streams), ...reloads.map(reloadLine)];
   const rows = streams.map((stream) => streamRow(stream).map(prose));
   return html`<section id="${anchorOf(pipeline)}">
 <h2>${name} <small>${kind}</small> ${badge(condition)}</h2>
 ${streams.length > 0 && html`<p class="quiet">${prose(headline(status))}</p>`}
-<ul class="troubles">${troubles.map(trouble)}</ul>
+<ul class="problems">${problems.map(problem)}</ul>
 ${table('streams', HEAD, rows)}
 <ul>${remarks.map((line) => html`<li>${prose(line)}</li>`)}</ul>
 ${streams.map((stream) => streamCharts(status, stream, maxDays))}

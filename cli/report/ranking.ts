@@ -1,6 +1,6 @@
 import type { Status, StreamStatus } from '../../runtime/core/pipeline.ts';
 import { reasonsForAttention } from '../text/attention.ts';
-import { shortfallLines } from '../text/status.ts';
+import { unloadedLines } from '../text/status.ts';
 import { type Gap, gapsIn, missingDays } from './missing-days.ts';
 
 export type NamedStatus = Status & { readonly kind: string; readonly name: string };
@@ -39,19 +39,19 @@ function assess(status: NamedStatus): RankedPipeline {
     const gaps = gapsOf(status, stream).filter((gap) => !isFilledByDaily(status, stream, gap));
     return gaps.length > 0 ? [`${stream.name} has ${missingDays(gaps)}`] : [];
   });
-  const shortfalls = [...missing, ...shortfallLines(status.streams)];
+  const unloaded = [...missing, ...unloadedLines(status.streams)];
   const conditionOf = (): Condition => {
     if (attention.length > 0)
-      return status.troubles.some(({ state }) => state === 'failing') ? 'failing' : 'attention';
+      return status.problems.some(({ state }) => state === 'failing') ? 'failing' : 'attention';
     if (status.retired) return 'retired';
     if (status.paused) return 'paused';
-    return shortfalls.length > 0 ? 'incomplete' : 'healthy';
+    return unloaded.length > 0 ? 'incomplete' : 'healthy';
   };
-  return { status, condition: conditionOf(), reasons: [...new Set([...attention, ...shortfalls])] };
+  return { status, condition: conditionOf(), reasons: [...new Set([...attention, ...unloaded])] };
 }
 
 const isDown = ({ status }: RankedPipeline): boolean =>
-  status.troubles.some(({ slice }) => slice === undefined);
+  status.problems.some(({ slice }) => slice === undefined);
 
 /** Within a condition, a whole pipeline's failure comes first; equals keep the config's order. */
 export const worstFirst = (statuses: readonly NamedStatus[]): RankedPipeline[] =>
@@ -61,5 +61,5 @@ export const worstFirst = (statuses: readonly NamedStatus[]): RankedPipeline[] =
       (a, b) =>
         CONDITIONS.indexOf(a.condition) - CONDITIONS.indexOf(b.condition) ||
         Number(isDown(b)) - Number(isDown(a)) ||
-        b.status.troubles.length - a.status.troubles.length,
+        b.status.problems.length - a.status.problems.length,
     );

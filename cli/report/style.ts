@@ -17,8 +17,8 @@ ul:empty { display: none; }
 table { border-collapse: collapse; width: 100%; font-size: 14px; font-variant-numeric: tabular-nums; }
 th, td { text-align: left; vertical-align: baseline; padding: .4rem 1rem .4rem 0; border-bottom: 1px solid var(--line); }
 .reason { display: -webkit-box; -webkit-box-orient: vertical; -webkit-line-clamp: 2; overflow: hidden; }
-.troubles { list-style: none; padding: 0; }
-.troubles li, .gaps { border-left: 4px solid var(--state); background: var(--faint); padding: .4rem .8rem; margin: .5rem 0; }
+.problems { list-style: none; padding: 0; }
+.problems li, .gaps { border-left: 4px solid var(--state); background: var(--faint); padding: .4rem .8rem; margin: .5rem 0; }
 figure { margin: 0 0 1rem; }
 figcaption, summary { font-size: 13px; }
 summary { cursor: pointer; }

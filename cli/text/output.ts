@@ -1,16 +1,28 @@
 import Table from 'cli-table3';
-import type { Trouble } from '../../runtime/core/pipeline.ts';
+import type { Problem } from '../../runtime/core/pipeline.ts';
 import type { GlobalOptions } from '../options.ts';
 
 /** Names and error texts come from outside, and must not reach a terminal as control codes. */
 export const printable = (text: string): string => text.replace(/[^\P{Cc}\n]/gu, ' ');
+
+/** Scripts read `--json`, so these keys keep the spelling that was released. */
+const RELEASED_KEYS: Readonly<Record<string, string>> = {
+  problems: 'troubles',
+  quotaRetryAt: 'rationedUntil',
+  hasRecentUnloaded: 'hasNewShortfall',
+};
+
+const withReleasedKeys = (_key: string, value: unknown): unknown =>
+  value?.constructor === Object
+    ? Object.fromEntries(Object.entries(value).map(([key, it]) => [RELEASED_KEYS[key] ?? key, it]))
+    : value;
 
 export function print(
   { json }: GlobalOptions,
   data: unknown,
   lines: () => readonly string[],
 ): void {
-  console.log(json ? JSON.stringify(data, null, 2) : printable(lines().join('\n')));
+  console.log(json ? JSON.stringify(data, withReleasedKeys, 2) : printable(lines().join('\n')));
 }
 
 export const count = (amount: number, noun = ''): string =>
@@ -34,8 +46,8 @@ export function table(head: readonly string[], rows: readonly (readonly string[]
   return grid.toString().replace(/ +$/gm, '');
 }
 
-export const troubleLines = (troubles: readonly Trouble[]): string[] =>
-  troubles.flatMap(({ slice, state, message, remedy }) => [
+export const problemLines = (problems: readonly Problem[]): string[] =>
+  problems.flatMap(({ slice, state, message, remedy }) => [
     `  ${state}${slice ? ` ${slice}` : ''}: ${message}`,
     `    ${remedy}`,
   ]);

@@ -14,13 +14,13 @@ export const headline = ({
   stale,
   pipeState,
   checkedAt,
-  rationedUntil,
+  quotaRetryAt,
 }: Status): string =>
   [
     retired && 'retired',
     paused && 'paused',
     stale && 'stale',
-    waitsForQuota(rationedUntil),
+    waitsForQuota(quotaRetryAt),
     pipeState && pipeState !== 'RUNNING' && `pipe ${pipeState}`,
     checkedAt ? `checked ${checkedAt}` : 'not checked yet',
   ]
@@ -49,7 +49,7 @@ export const streamRow = (stream: StreamStatus): string[] => [
 ];
 
 /** What a stream has not loaded. */
-export const shortfallLines = (streams: readonly StreamStatus[]): string[] =>
+export const unloadedLines = (streams: readonly StreamStatus[]): string[] =>
   streams.flatMap(({ name, deadLetters, badRows, rejected, lost }) => [
     ...(deadLetters
       ? [`${name} has ${count(deadLetters, 'dead letter')}; \`firn replay\` tries them again`]

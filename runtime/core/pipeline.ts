@@ -23,7 +23,7 @@ export interface LoadReport {
   readonly badRows?: number;
 }
 
-export interface Trouble extends Fault {
+export interface Problem extends Fault {
   /** Absent when the whole pipeline is affected. */
   readonly slice?: string;
   readonly state: 'failing' | 'held';
@@ -54,10 +54,10 @@ export interface RunReport {
   readonly outcome: 'finished' | 'unfinished' | 'failed' | 'busy' | 'paused' | 'idle' | 'streaming';
   readonly loads: readonly LoadReport[];
   /** When work that a quota had no room for is tried again. */
-  readonly rationedUntil?: string | null;
+  readonly quotaRetryAt?: string | null;
   /** The requests that this run finished. */
   readonly reloads: readonly ReloadReport[];
-  readonly troubles: readonly Trouble[];
+  readonly problems: readonly Problem[];
 }
 
 export interface SliceStatus {
@@ -88,7 +88,7 @@ export interface StreamStatus {
   /** Offsets that the source deleted before they were read. */
   readonly lost?: number;
   /** Whether any of the four counts above has risen in the last day. */
-  readonly hasNewShortfall?: boolean;
+  readonly hasRecentUnloaded?: boolean;
   /** Offsets that the topic had at the last run, and that were not read. */
   readonly behind?: number;
   readonly bytesBilled: number;
@@ -101,12 +101,12 @@ export interface Status {
   /** Whether the newest rows are older than the config allows. */
   readonly stale: boolean;
   readonly checkedAt: string | null;
-  readonly rationedUntil?: string | null;
+  readonly quotaRetryAt?: string | null;
   /** As of the last load. */
   readonly pipeState: string | null;
   readonly streams: readonly StreamStatus[];
   readonly reloads: readonly ReloadReport[];
-  readonly troubles: readonly Trouble[];
+  readonly problems: readonly Problem[];
 }
 
 export interface ReloadOptions {

@@ -3,7 +3,7 @@ import type { Entry } from '../staged/ledger.ts';
 import type { Failure, ReloadRequest, State } from '../staged/state.ts';
 import type { Clock } from './clock.ts';
 import { ERROR, type Fault } from './errors.ts';
-import type { LoadReport, ReloadReport, Status, Trouble, Verification } from './pipeline.ts';
+import type { LoadReport, Problem, ReloadReport, Status, Verification } from './pipeline.ts';
 import type { Pausable, StateStore } from './state-store.ts';
 
 export const optionalTime = (epochMs: number | null | undefined): string | null =>
@@ -24,7 +24,7 @@ export const reloadReport = (request: ReloadRequest): ReloadReport => ({
   reloaded: request.reloaded.length,
 });
 
-export const failureReport = ({ message, remedy, at, retryAt }: Failure): Trouble => ({
+export const failureReport = ({ message, remedy, at, retryAt }: Failure): Problem => ({
   state: 'failing',
   message,
   remedy,
@@ -32,7 +32,7 @@ export const failureReport = ({ message, remedy, at, retryAt }: Failure): Troubl
   retryAt: isoTime(retryAt),
 });
 
-export function troublesOf({ outage, viewFailure, failures, holds }: State): Trouble[] {
+export function stagedProblems({ outage, viewFailure, failures, holds }: State): Problem[] {
   return [
     ...(outage ? [failureReport(outage)] : []),
     ...(viewFailure ? [{ slice: 'views', ...failureReport(viewFailure) }] : []),
@@ -51,25 +51,25 @@ export function troublesOf({ outage, viewFailure, failures, holds }: State): Tro
 export const stagedStatus = (state: State): Omit<Status, 'stale' | 'streams'> => ({
   paused: state.paused,
   checkedAt: optionalTime(state.checkedAt),
-  rationedUntil: optionalTime(state.rationedUntil),
+  quotaRetryAt: optionalTime(state.rationedUntil),
   pipeState: state.pipeState,
   reloads: state.requests.map(reloadReport),
-  troubles: troublesOf(state),
+  problems: stagedProblems(state),
 });
 
 /** For a pipeline that holds nothing back, and tries again by itself. */
-export const failing = (faults: readonly (Fault & { at: number })[]): Trouble[] =>
+export const asProblems = (faults: readonly (Fault & { at: number })[]): Problem[] =>
   faults.map(({ [ERROR]: _, ...fault }) => ({ ...fault, state: 'failing', at: isoTime(fault.at) }));
 
-/** A kind's status of the stored state, with any damage to that state as a trouble. */
+/** A kind's status of the stored state, with any damage to that state as a problem. */
 export async function readStatus<Stored extends Pausable>(
   store: StateStore<Stored>,
   clock: Clock,
   statusOf: (state: Stored, now: number) => Status,
 ): Promise<Status> {
   const status = statusOf(await store.read(), clock.now());
-  const damage = store.damage ? failing([{ ...store.damage, at: clock.now() }]) : [];
-  return { ...status, troubles: [...damage, ...status.troubles] };
+  const damage = store.damage ? asProblems([{ ...store.damage, at: clock.now() }]) : [];
+  return { ...status, problems: [...damage, ...status.problems] };
 }
 
 export const notCompared = (skipped: string): Verification => ({

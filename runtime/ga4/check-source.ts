@@ -65,9 +65,9 @@ export async function survey(
     if (scope.everything || detail?.version.createdAt !== createdAt) return true;
     // By the previous check, so that the first one after 72 hours still looks.
     const recent = (state.checkedAt ?? 0) < createdAt + SETTLING_MS;
-    const troubled = slice in state.failures || slice in state.holds;
+    const hasProblem = slice in state.failures || slice in state.holds;
     return (
-      recent || troubled || !detail.marks.closed || waiting.has(slice) || owing(slice).length > 0
+      recent || hasProblem || !detail.marks.closed || waiting.has(slice) || owing(slice).length > 0
     );
   });
 

@@ -16,7 +16,7 @@ import type { Ga4Ports } from './ports.ts';
 import { fallback, review } from './review.ts';
 import { covers, parseSlice } from './slices.ts';
 import { remarksOf, statusOf } from './status.ts';
-import { exclusionNotes, exclusionTroubles, withExclusionNotes } from './unmatched-exclusions.ts';
+import { exclusionNotes, exclusionProblems, withExclusionNotes } from './unmatched-exclusions.ts';
 import { compare } from './verify.ts';
 import { viewsOf } from './views.ts';
 import { volumeOf } from './volume.ts';
@@ -70,10 +70,10 @@ export function ga4Pipeline(settings: Ga4Property, ports: Ga4Ports): Pipeline {
       // Only a check can tell: between two, the source may have rows that no one has looked for.
       const checked = options.trigger === 'schedule' && report.outcome === 'finished';
       if (checked && statusOf(settings, state, clock.now()).stale) log.error({}, LOG_LINES.stale);
-      const unmatched = exclusionTroubles(settings, state);
+      const unmatched = exclusionProblems(settings, state);
       if (checked)
-        for (const trouble of unmatched) log.error({ ...trouble }, LOG_LINES.sliceFailed);
-      return { ...report, troubles: [...report.troubles, ...unmatched] };
+        for (const problem of unmatched) log.error({ ...problem }, LOG_LINES.sliceFailed);
+      return { ...report, problems: [...report.problems, ...unmatched] };
     },
     status: () => readStatus(openStore(), clock, (state, now) => statusOf(settings, state, now)),
     reload,

@@ -1,11 +1,11 @@
 import { type ExportType, sinkName } from '../../model/kinds/ga4/export-types.ts';
 import type { Ga4Property } from '../../model/kinds/ga4/settings.ts';
 import type { SliceStatus, Status, StreamStatus } from '../core/pipeline.ts';
-import { optionalTime, stagedStatus, troublesOf } from '../core/reports.ts';
+import { optionalTime, stagedProblems, stagedStatus } from '../core/reports.ts';
 import { cursorOf, type Note } from '../staged/ledger.ts';
 import { openRequests, type State } from '../staged/state.ts';
 import { parseSlice } from './slices.ts';
-import { exclusionTroubles } from './unmatched-exclusions.ts';
+import { exclusionProblems } from './unmatched-exclusions.ts';
 
 const sum = (numbers: readonly number[]) => numbers.reduce((total, next) => total + next, 0);
 
@@ -57,22 +57,22 @@ export function statusOf(settings: Ga4Property, state: State, now: number): Stat
     ...stagedStatus(state),
     stale: watched && streams.every(({ lagMs }) => lagMs === null || lagMs > settings.staleAfter),
     streams,
-    troubles: [...troublesOf(state), ...exclusionTroubles(settings, state)],
+    problems: [...stagedProblems(state), ...exclusionProblems(settings, state)],
   };
 }
 
 /** Each export's backlog, open reloads and last error. */
 export function remarksOf({ sinks }: Ga4Property, state: State): Note[] {
-  const troubles = troublesOf(state).sort((a, b) => a.at.localeCompare(b.at));
+  const problems = stagedProblems(state).sort((a, b) => a.at.localeCompare(b.at));
   return sinks.map((type) => {
     const isIts = (slice = '') => parseSlice(slice).type === type;
-    const trouble = troubles.findLast(({ slice }) => isIts(slice));
+    const problem = problems.findLast(({ slice }) => isIts(slice));
     const waiting = state.waiting.filter(isIts).length;
     const reloads = openRequests(state).filter((request) => (request.type ?? type) === type);
     const value = {
       ...(waiting > 0 && { waiting }),
       ...(reloads.length > 0 && { reloads: reloads.map(({ id }) => id).join(', ') }),
-      ...(trouble && { error: `${trouble.slice}: ${trouble.message}`, remedy: trouble.remedy }),
+      ...(problem && { error: `${problem.slice}: ${problem.message}`, remedy: problem.remedy }),
     };
     return { name: type, value };
   });

@@ -1,7 +1,7 @@
 import type { Ga4Property } from '../../model/kinds/ga4/settings.ts';
 import { isoTime } from '../../model/time.ts';
 import { isKind } from '../core/errors.ts';
-import type { Trouble } from '../core/pipeline.ts';
+import type { Problem } from '../core/pipeline.ts';
 import type { Field, Source } from '../ports/source.ts';
 import { type Note, notesNamed } from '../staged/ledger.ts';
 import type { Survey } from '../staged/rules.ts';
@@ -60,8 +60,8 @@ export async function withExclusionNotes(
   return { ...survey, notes };
 }
 
-/** From the state alone. Correcting the config ends the trouble at once. */
-export function exclusionTroubles(settings: Ga4Property, state: State): Trouble[] {
+/** From the state alone. Correcting the config ends the problem at once. */
+export function exclusionProblems(settings: Ga4Property, state: State): Problem[] {
   return unknownEntries(settings)
     .filter((entry) => isNoted(state, ABSENT, entry) && !isNoted(state, PRESENT, entry))
     .map((entry) => ({

@@ -2,7 +2,7 @@ import type { HistoryTopic } from '../../model/kinds/history/config.ts';
 import { activeTopics, type History } from '../../model/kinds/history/settings.ts';
 import { DAY_MS, isoDate, isoTime } from '../../model/time.ts';
 import type { ReloadReport, Status, StreamStatus } from '../core/pipeline.ts';
-import { failing, optionalTime } from '../core/reports.ts';
+import { asProblems, optionalTime } from '../core/reports.ts';
 import { type HistoryState, type Reload, rowsOf, summaryOf } from './state.ts';
 
 export const reloadReport = ({
@@ -50,7 +50,7 @@ function streamStatus(
     cursor: optionalTime(readUntil),
     deadLetters,
     lost: summary.lost,
-    hasNewShortfall:
+    hasRecentUnloaded:
       deadLetters + summary.lost > 0 && now - (summary.shortfallAt ?? -Infinity) < DAY_MS,
     behind: summary.behind,
     bytesBilled: 0,
@@ -72,6 +72,6 @@ export function statusOf(settings: History, state: HistoryState, now: number): S
     pipeState: null,
     streams: settings.topics.map((topic) => streamStatus(settings.dataset, topic, state, now)),
     reloads: state.reloads.map(reloadReport),
-    troubles: failing(state.troubles),
+    problems: asProblems(state.troubles),
   };
 }

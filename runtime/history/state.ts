@@ -63,7 +63,7 @@ const stateSchema = z.object({
   checkedAt: z.number().nullable().default(null),
   tables: z.record(z.string(), summarySchema).default({}),
   reloads: z.array(reloadSchema).default([]),
-  /** Those of the last run, by table. */
+  /** The problems of the last run, by table. */
   troubles: z.array(faultSchema.extend({ slice: z.string() })).default([]),
 });
 export type HistoryState = z.output<typeof stateSchema>;

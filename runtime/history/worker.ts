@@ -5,7 +5,7 @@ import { SECOND_MS } from '../../model/time.ts';
 import { type Fault, faultOf } from '../core/errors.ts';
 import { Lease, LeaseTaken } from '../core/lease.ts';
 import type { LoadReport, RunOptions, RunReport } from '../core/pipeline.ts';
-import { failing } from '../core/reports.ts';
+import { asProblems } from '../core/reports.ts';
 import type { StateStore } from '../core/state-store.ts';
 import { STALL_MS } from '../topics/fetching.ts';
 import { Consumer } from './consumer.ts';
@@ -43,7 +43,7 @@ export class HistoryWorker {
   readonly #lease: Lease<HistoryState>;
   readonly #options: RunOptions;
   readonly #deadline: number;
-  readonly #troubles: HistoryState['troubles'] = [];
+  readonly #problems: HistoryState['troubles'] = [];
   readonly #aheadOfArchive = new Set<string>();
   #awaitsSwap = false;
 
@@ -70,7 +70,7 @@ export class HistoryWorker {
       reloads: this.#store.state.reloads
         .filter(({ id, finishedAt }) => wasOpen.includes(id) && finishedAt)
         .map(reloadReport),
-      troubles: failing(this.#troubles),
+      problems: asProblems(this.#problems),
     });
     if (before.paused) return report('paused');
     try {
@@ -79,7 +79,7 @@ export class HistoryWorker {
       const all = await this.#consume();
       await this.#lease.release((state) => {
         for (const { topic, summary } of all) state.tables[topic.table] = summary;
-        state.troubles = this.#troubles;
+        state.troubles = this.#problems;
         state.checkedAt = this.#ports.clock.now();
       });
       const left =
@@ -95,9 +95,9 @@ export class HistoryWorker {
     }
   }
 
-  #trouble(slice: string, fault: Fault, line: string = LOG_LINES.sliceFailed): void {
-    if (this.#troubles.some((it) => it.slice === slice && it.message === fault.message)) return;
-    this.#troubles.push({ slice, ...fault, at: this.#ports.clock.now() });
+  #problem(slice: string, fault: Fault, line: string = LOG_LINES.sliceFailed): void {
+    if (this.#problems.some((it) => it.slice === slice && it.message === fault.message)) return;
+    this.#problems.push({ slice, ...fault, at: this.#ports.clock.now() });
     this.#ports.log.error({ slice, ...fault }, line);
   }
 
@@ -108,7 +108,7 @@ export class HistoryWorker {
       return true;
     } catch (error) {
       if (error instanceof LeaseTaken) throw error;
-      this.#trouble(table, faultOf(error));
+      this.#problem(table, faultOf(error));
       return false;
     }
   }
@@ -156,14 +156,14 @@ export class HistoryWorker {
     const mismatch = reloading
       ? undefined
       : await countRows(this.#settings, this.#ports, table, summary);
-    if (mismatch) this.#trouble(table, mismatch.fault);
+    if (mismatch) this.#problem(table, mismatch.fault);
     if (mismatch?.stopsReading) this.#aheadOfArchive.add(table);
     // Left so by a reload that was cancelled, or whose record is lost.
     if (!enabled && !reloading && !(await releaseTransfer(this.#ports, table)))
       this.#awaitsSwap = true;
     const fault =
       transfers.scheduled && transferFault(this.#settings, status, summary, clock.now());
-    if (fault) this.#trouble(table, fault, LOG_LINES.transferFailed);
+    if (fault) this.#problem(table, fault, LOG_LINES.transferFailed);
   }
 
   async #open(topic: HistoryTopic): Promise<Work> {
@@ -232,9 +232,9 @@ export class HistoryWorker {
 
     for (const work of all) {
       const { table, retired } = work.topic;
-      for (const fault of work.consumer.faults) this.#trouble(table, fault);
+      for (const fault of work.consumer.faults) this.#problem(table, fault);
       const { growingLag } = work.consumer;
-      if (growingLag) this.#trouble(table, growingLag, LOG_LINES.behind);
+      if (growingLag) this.#problem(table, growingLag, LOG_LINES.behind);
       else if (!retired) work.consumer.alertOnLag();
       if (transfers.scheduled || work.summary.awaiting.length === 0 || table === held) continue;
       await this.#attempt(table, () =>

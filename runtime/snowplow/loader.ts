@@ -6,7 +6,7 @@ import { SECOND_MS } from '../../model/time.ts';
 import { faultOf, isKind } from '../core/errors.ts';
 import { Lease, LeaseTaken } from '../core/lease.ts';
 import type { RunReport } from '../core/pipeline.ts';
-import { failing } from '../core/reports.ts';
+import { asProblems } from '../core/reports.ts';
 import type { StateStore } from '../core/state-store.ts';
 import type { ChannelWriter } from './channel-writer.ts';
 import { type ChannelWriters, channelWritersOf } from './channel-writers.ts';
@@ -67,7 +67,7 @@ export class Loader {
   }
 
   async run(): Promise<RunReport> {
-    const nothing = { loads: [], reloads: [], troubles: [] };
+    const nothing = { loads: [], reloads: [], problems: [] };
     const end = () => this.#ending.abort();
     this.#service?.stop.addEventListener('abort', end);
     try {
@@ -219,7 +219,7 @@ export class Loader {
       outcome: state.paused ? 'paused' : state.troubles.length > 0 ? 'failed' : 'finished',
       loads: load.rows > 0 || load.badRows > 0 ? [load] : [],
       reloads: [],
-      troubles: failing(state.troubles),
+      problems: asProblems(state.troubles),
     };
   }
 }

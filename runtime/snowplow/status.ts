@@ -1,7 +1,7 @@
 import { type Snowplow, topicOf } from '../../model/kinds/snowplow/settings.ts';
 import { DAY_MS } from '../../model/time.ts';
 import type { Status } from '../core/pipeline.ts';
-import { failing, optionalTime } from '../core/reports.ts';
+import { asProblems, optionalTime } from '../core/reports.ts';
 import { loadedRows, type SnowplowState } from './state.ts';
 
 /** A day here is one on which rows were loaded, and `loaded` counts batches. */
@@ -14,7 +14,7 @@ export function snowplowStatus(settings: Snowplow, state: SnowplowState, now: nu
     ...{ lagMs, badRows, rejected, lost, waiting: 0, bytesBilled: 0, cursor: null },
     name: topicOf(settings),
     behind: tally.behind,
-    hasNewShortfall: now - (tally.shortfallAt ?? -Infinity) < DAY_MS,
+    hasRecentUnloaded: now - (tally.shortfallAt ?? -Infinity) < DAY_MS,
     sink: settings.table[2],
     rows: loadedRows(tally),
     loaded: tally.batches,
@@ -32,6 +32,6 @@ export function snowplowStatus(settings: Snowplow, state: SnowplowState, now: nu
     pipeState: null,
     streams: [stream],
     reloads: [],
-    troubles: failing(state.troubles),
+    problems: asProblems(state.troubles),
   };
 }

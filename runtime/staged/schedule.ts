@@ -62,15 +62,15 @@ export interface CompletedCheck {
   readonly retryNow: boolean;
 }
 
-/** Notes a survey's unreadable tables, and ends the troubles and requests it found no work for. */
+/** Notes a survey's unreadable tables, and ends the problems and requests it found no work for. */
 export function noteCheck(
   state: State,
   { survey, requests, covers, now, retryNow }: CompletedCheck,
 ): void {
   const work = [...survey.steps, ...state.runs];
   const wanted = new Set([...work.map(({ slice }) => slice), ...survey.unreadable.keys()]);
-  for (const troubles of [state.failures, state.holds]) {
-    for (const slice of Object.keys(troubles)) if (!wanted.has(slice)) delete troubles[slice];
+  for (const problems of [state.failures, state.holds]) {
+    for (const slice of Object.keys(problems)) if (!wanted.has(slice)) delete problems[slice];
   }
   for (const step of survey.steps) if (isHeld(state, step)) delete state.failures[step.slice];
   for (const [slice, fault] of survey.unreadable) {

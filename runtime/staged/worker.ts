@@ -8,7 +8,7 @@ import {
   loadReport,
   optionalTime,
   reloadReport,
-  troublesOf,
+  stagedProblems,
 } from '../core/reports.ts';
 import { refreshViews, reportStatus } from './after-load.ts';
 import { StagedLoad } from './load.ts';
@@ -71,11 +71,11 @@ export class Worker {
     const report = (outcome: RunReport['outcome']): RunReport => ({
       outcome,
       loads: this.#loads,
-      rationedUntil: optionalTime(store.state.rationedUntil),
+      quotaRetryAt: optionalTime(store.state.rationedUntil),
       reloads: store.state.requests
         .filter(({ id, finishedAt }) => wasOpen.has(id) && finishedAt !== undefined)
         .map(reloadReport),
-      troubles: troublesOf(store.state),
+      problems: stagedProblems(store.state),
     });
     if (before.paused) return report('paused');
     if (trigger === 'schedule' && nextCheckAt(before, schedule) > clock.now())
@@ -101,8 +101,8 @@ export class Worker {
           if (!(unsaved instanceof LeaseTaken))
             log.warn({ ...faultOf(unsaved) }, 'state not saved');
         });
-      const troubles = troublesOf({ ...store.state, outage: null });
-      return { ...report('failed'), troubles: [failureReport(outage), ...troubles] };
+      const problems = stagedProblems({ ...store.state, outage: null });
+      return { ...report('failed'), problems: [failureReport(outage), ...problems] };
     }
   }
 

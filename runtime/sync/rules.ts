@@ -119,9 +119,9 @@ export const syncRules = (
   },
   review: (...exported) => review(settings, ports.source, ...exported),
   remarks({ failures, holds }) {
-    const trouble = failures[SLICE] ?? holds[SLICE];
-    const value: Record<string, string> = trouble
-      ? { error: trouble.message, remedy: trouble.remedy }
+    const problem = failures[SLICE] ?? holds[SLICE];
+    const value: Record<string, string> = problem
+      ? { error: problem.message, remedy: problem.remedy }
       : {};
     return [{ name: SLICE, value }];
   },

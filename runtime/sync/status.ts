@@ -12,7 +12,7 @@ export function statusOf(settings: Sync, state: State, now: number): Status {
   const head = state.heads[SLICE];
   const shared = stagedStatus(state);
   const waiting = state.waiting.length + state.runs.length > 0;
-  const condition = shared.troubles[0]?.state ?? (waiting ? 'waiting' : 'loaded');
+  const condition = shared.problems[0]?.state ?? (waiting ? 'waiting' : 'loaded');
   const confirmedAt = condition === 'loaded' && !head?.detail.streaming ? state.checkedAt : null;
   const freshAt = head && Math.max(head.detail.readAt, confirmedAt ?? 0);
   const lagMs = freshAt === undefined ? null : Math.max(0, now - freshAt);

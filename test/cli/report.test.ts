@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { gapsIn } from '../../cli/report/missing-days.ts';
 import { worstFirst } from '../../cli/report/ranking.ts';
 import { prose } from '../../cli/report/text.ts';
-import { sliceOn, statusWith, streamWith, troubleWith } from '../support/statuses.ts';
+import { problemWith, sliceOn, statusWith, streamWith } from '../support/statuses.ts';
 
 test('the worst pipeline comes first, and only GA4 has missing days', () => {
   const streams = [streamWith({ slices: ['2026-03-01', '2026-03-03'].map(sliceOn) })];
@@ -12,8 +12,8 @@ test('the worst pipeline comes first, and only GA4 has missing days', () => {
     statusWith({ name: 'paused', paused: true }),
     statusWith({ name: 'gap', streams }),
     statusWith({ name: 'stale', stale: true }),
-    statusWith({ name: 'one day', troubles: [troubleWith({ slice: 'daily/2026-03-01' })] }),
-    statusWith({ name: 'unreadable', streams: [], troubles: [troubleWith()] }),
+    statusWith({ name: 'one day', problems: [problemWith({ slice: 'daily/2026-03-01' })] }),
+    statusWith({ name: 'unreadable', streams: [], problems: [problemWith()] }),
   ]);
   expect(ranked.map(({ status, condition }) => `${status.name}: ${condition}`)).toEqual([
     'unreadable: failing',

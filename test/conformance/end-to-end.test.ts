@@ -175,7 +175,7 @@ test('a view is replaced only when its query changes, and then stays secure', as
   const { property } = cloud.settings;
   const replacedBy = async (work) => {
     cloud.snowflake.requests.length = 0;
-    expect((await work()).troubles).toEqual([]);
+    expect((await work()).problems).toEqual([]);
     expect(cloud.snowflake.seen(/^SHOW VIEWS/)).toHaveLength(5);
     return cloud.snowflake.seen(/^CREATE OR REPLACE/).map(({ line }) => line.split(' AS ')[0]);
   };
@@ -215,7 +215,7 @@ test('excluded fields never reach the bucket, and every query has the cap on byt
   const cloud = await deployToEmulators({ excludeFields: ['user_id'], maxBytesBilled: '1 GB' });
   const fields = ['user_id', 'event_name'].map((name) => ({ name, type: 'STRING' }));
   await cloud.dataset.write('events_20260308', [{ user_id: 'u', event_name: 'e' }], fields);
-  expect((await cloud.run()).troubles).toEqual([]);
+  expect((await cloud.run()).problems).toEqual([]);
   expect(await snowSql(`SELECT RAW FROM ${cloud.table('ANALYTICS')}`)).toEqual([
     ['{"event_name":"e"}'],
   ]);

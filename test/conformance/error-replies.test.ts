@@ -22,7 +22,7 @@ async function cloudWithTable() {
 }
 
 async function expectLoaded(cloud, retryPolicy = {}) {
-  expect(await cloud.run(retryPolicy)).toMatchObject({ outcome: 'finished', troubles: [] });
+  expect(await cloud.run(retryPolicy)).toMatchObject({ outcome: 'finished', problems: [] });
   expect(await cloud.sink()).toEqual([1, 2]);
 }
 
@@ -69,8 +69,8 @@ test.each([
 ])('a job that is DONE with %s fails its slice at once, with a remedy', async (reason, remedy) => {
   const cloud = await cloudWithTable();
   cloud.google.script(GET_JOB, failedJob(reason));
-  const { troubles } = await cloud.run();
-  expect(troubles).toMatchObject([
+  const { problems } = await cloud.run();
+  expect(problems).toMatchObject([
     { slice: 'daily/2026-03-09', remedy: expect.stringContaining(remedy) },
   ]);
   expect([cloud.jobIds(), await cloud.sink()]).toEqual([['_1'], []]);
@@ -141,7 +141,7 @@ test('a statement that fails after the DELETE is rolled back', async () => {
   await expectLoaded(cloud);
   await cloud.dataset.insert('events_20260309', [{ n: 3 }]);
   cloud.snowflake.script(INSERT_ROWS, snowflakeError('003001', 'Insufficient privileges'));
-  expect((await cloud.run()).troubles).toMatchObject([
+  expect((await cloud.run()).problems).toMatchObject([
     { slice: 'daily/2026-03-09', remedy: expect.stringContaining('grants') },
   ]);
   expect(cloud.snowflake.seen(/^ROLLBACK/)).toHaveLength(1);
@@ -181,8 +181,8 @@ test.each([
   async (front, pattern) => {
     const cloud = await cloudWithTable();
     cloud[front].script(pattern, NEVER, front === 'google' ? 3 : 1);
-    const { outcome, troubles } = await cloud.run({ requestMs: 2000 });
-    expect([outcome, troubles[0].message]).toEqual([
+    const { outcome, problems } = await cloud.run({ requestMs: 2000 });
+    expect([outcome, problems[0].message]).toEqual([
       'failed',
       expect.stringContaining('timed out'),
     ]);
@@ -194,7 +194,7 @@ test('a refused login names the user, and no part of the key', async () => {
   const cloud = await cloudWithTable();
   cloud.snowflake.script(/login-request/, snowflakeError('390144', 'JWT token is invalid'));
   const report = await cloud.run();
-  expect(report.troubles[0].message).toMatch(/as FIRN_T\w+_GA4: JWT token is invalid/);
+  expect(report.problems[0].message).toMatch(/as FIRN_T\w+_GA4: JWT token is invalid/);
   expect(
     JSON.stringify([report, cloud.google.seen(/upload/).map(({ body }) => `${body}`)]),
   ).not.toContain(KEYS.privateKey.split('\n')[3]);

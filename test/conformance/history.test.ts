@@ -145,7 +145,7 @@ test('two consumers that cut their batches differently double nothing', async ()
   );
   cloud.google.script(WRITE_EVENTS, (_, pass) => pass().then(googleError(503, 'backendError')), 2);
   const reports = await Promise.all([cloud.run(), rival.run({ trigger: 'manual' })]);
-  expect(reports).toMatchObject(Array(2).fill({ outcome: 'finished', troubles: [] }));
+  expect(reports).toMatchObject(Array(2).fill({ outcome: 'finished', problems: [] }));
   expect(await cloud.archived()).toEqual(range(1000));
   expect(cloud.google.seen(WRITE_EVENTS).length).toBeGreaterThan(
     (await cloud.ports.archive.list('events/')).length + 2,
@@ -167,7 +167,7 @@ test('a broker that throttles is read to its end, by the consumer, the doctor an
   const withheld = () =>
     fetches.mock.settledResults.filter(({ value }) => value.throttledMs && !value.messages.length);
 
-  expect(await cloud.run()).toMatchObject({ outcome: 'finished', troubles: [] });
+  expect(await cloud.run()).toMatchObject({ outcome: 'finished', problems: [] });
   expect(withheld()).not.toEqual([]);
   expect(await cloud.archived()).toEqual(range(360));
   expect((await cloud.pipeline.status()).streams).toMatchObject([{ behind: 0 }]);
@@ -211,21 +211,21 @@ test('aborted transactions, markers and tombstones are passed over', async () =>
 test('deleted offsets, a topic made anew and a missing topic are each named', async () => {
   const cloud = await deploy();
   const { topic } = cloud;
-  const troubles = async () => (await cloud.run()).troubles.map(({ message }) => message);
+  const problems = async () => (await cloud.run()).problems.map(({ message }) => message);
   await cloud.send([1]);
-  expect(await troubles()).toEqual([]);
+  expect(await problems()).toEqual([]);
   await cloud.send([2, 3]);
   await kafka.admin((admin) =>
     admin.deleteRecords({ topics: [{ name: topic, partitions: [{ partition: 0, offset: 2n }] }] }),
   );
-  expect(await troubles()).toEqual([expect.stringContaining('deleted offsets 1 to 1')]);
+  expect(await problems()).toEqual([expect.stringContaining('deleted offsets 1 to 1')]);
   await kafka.admin((admin) => admin.deleteTopics({ topics: [topic] }));
   await expect
-    .poll(troubles, { timeout: 20_000 })
+    .poll(problems, { timeout: 20_000 })
     .toEqual([expect.stringMatching(/unknown topic/i)]);
   await kafka.createTopic(topic);
   await cloud.send([4]);
-  expect(await troubles()).toEqual([expect.stringContaining('made anew')]);
+  expect(await problems()).toEqual([expect.stringContaining('made anew')]);
   expect(await cloud.archived()).toEqual([1, 3, 4]);
 });
 
@@ -243,11 +243,11 @@ test('SASL over TLS takes its secret from Secret Manager, and shows it in no err
     JSON.stringify({ ...SASL_USER, ca: kafka.ca, password: 'hunter2' }),
     JSON.stringify(SASL_USER),
   ]) {
-    const { troubles } = await runWith(secret);
-    expect(troubles).toMatchObject([{ remedy: expect.stringMatching(/secret|store a JSON/) }]);
-    expect(JSON.stringify(troubles)).not.toMatch(/hunter2|only-for-tests/);
+    const { problems } = await runWith(secret);
+    expect(problems).toMatchObject([{ remedy: expect.stringMatching(/secret|store a JSON/) }]);
+    expect(JSON.stringify(problems)).not.toMatch(/hunter2|only-for-tests/);
   }
-  expect((await runWith(JSON.stringify({ ...SASL_USER, ca: kafka.ca }))).troubles).toEqual([]);
+  expect((await runWith(JSON.stringify({ ...SASL_USER, ca: kafka.ca }))).problems).toEqual([]);
   expect(await cloud.archived()).toEqual([1]);
 });
 
@@ -273,7 +273,7 @@ test('a reload drains and disables the transfer, then loads and swaps on bqemula
   expect(await cloud.run()).toMatchObject({
     outcome: 'finished',
     reloads: [{ reloaded: 1 }],
-    troubles: [],
+    problems: [],
   });
 
   const deeds = cloud.google.requests.flatMap(({ line, json }) => {

@@ -3,7 +3,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { reportPage } from '../../cli/report/page.ts';
 import { DAY_MS, isoDate } from '../../model/time.ts';
 import { jsonl, Project } from '../support/folder.ts';
-import { sliceOn, statusWith, streamWith, troubleWith } from '../support/statuses.ts';
+import { problemWith, sliceOn, statusWith, streamWith } from '../support/statuses.ts';
 import { range } from '../support/world.ts';
 import { refusingProxy } from './support/terraform.ts';
 import { requireTool } from './support/tools.ts';
@@ -58,7 +58,7 @@ test('in Chromium the report shows each day by state, fetches nothing, and keeps
   );
   expect(heights[0] / heights[1]).toBeCloseTo(2);
 
-  expect(await page.locator('.troubles .failing').textContent()).toContain(
+  expect(await page.locator('.problems .failing').textContent()).toContain(
     `${MARKUP}.jsonl, line 1`,
   );
   expect(await page.locator('img, script').count()).toBe(0);
@@ -89,9 +89,9 @@ test('200 pipelines with three years of days and long texts fit every width, the
     statusWith({
       name: long,
       streams: [awkward],
-      troubles: [troubleWith({ slice: long, message })],
+      problems: [problemWith({ slice: long, message })],
     }),
-    statusWith({ name: 'unreadable', streams: [], checkedAt: null, troubles: [troubleWith()] }),
+    statusWith({ name: 'unreadable', streams: [], checkedAt: null, problems: [problemWith()] }),
   ];
   const page = await (await chromium()).newPage();
   await page.setContent(reportPage(statuses));
@@ -103,7 +103,7 @@ test('200 pipelines with three years of days and long texts fit every width, the
   // The gap is older than the days that there is room to draw.
   expect(await page.locator('.gaps').textContent()).toContain('2 missing days: 21 Mar 2023');
   expect(await page.locator('body').innerText()).not.toMatch(/`|\dT\d\d:/);
-  expect(await page.locator('.troubles code').allTextContents()).toContain(MARKUP + long);
+  expect(await page.locator('.problems code').allTextContents()).toContain(MARKUP + long);
   expect(await page.locator('img, script').count()).toBe(0);
 
   for (const width of [1200, 1000, 720, 320]) {

@@ -142,7 +142,7 @@ test('from Pub/Sub a kill loses nothing, and a message is acknowledged after its
   onTestFinished(() => client.close().finally(() => server.stop()));
   const cloud = await deploy((topic) => ({ pubsub: { topic } }));
   const missing = await cloud.pipeline.run({ trigger: 'manual' });
-  expect(missing.troubles).toMatchObject([
+  expect(missing.problems).toMatchObject([
     { remedy: expect.stringContaining('makes the subscription') },
   ]);
 
@@ -185,8 +185,8 @@ test('from Pub/Sub a kill loses nothing, and a message is acknowledged after its
 test('a rejected row is kept and reported without its value, within the grants', async () => {
   const cloud = await deploy();
   await cloud.send([eventOf(1), event(2, { se_label: 'reject' })]);
-  const { outcome, troubles } = await cloud.pipeline.run({ trigger: 'manual' });
-  expect([outcome, troubles]).toMatchObject([
+  const { outcome, problems } = await cloud.pipeline.run({ trigger: 'manual' });
+  expect([outcome, problems]).toMatchObject([
     'failed',
     [{ message: expect.stringMatching(/rejected 1 .*cast '…' to/) }],
   ]);
@@ -221,7 +221,7 @@ test("migrate readies RDB Loader's table, and joins it to a fresh one", async ()
     );
   }
   const run = () => cloud.pipeline.run({ trigger: 'manual' });
-  expect((await run()).troubles).toMatchObject([{ remedy: 'run `firn migrate web`' }]);
+  expect((await run()).problems).toMatchObject([{ remedy: 'run `firn migrate web`' }]);
 
   cloud.snowflake.script(/^ALTER TABLE/, snowflakeError('003001', 'Insufficient privileges'));
   const { steps } = await cloud.pipeline.migrate({ from: 'old', apply: false });

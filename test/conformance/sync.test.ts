@@ -179,10 +179,10 @@ test('the bundle syncs a table; every command uses each grant and needs no other
     [{ id: 4, tier: 'gold' }],
     [{ name: 'id', type: 'INTEGER' }, ...SCHEMA.slice(1), ...text('tier')],
   );
-  expect((await cloud.run()).troubles[0].message).toContain('id was STRING and is now INTEGER');
+  expect((await cloud.run()).problems[0].message).toContain('id was STRING and is now INTEGER');
   await pipeline.reload({ force: true });
   cloud.pipe.executionState = 'PAUSED';
-  expect((await cloud.run()).troubles).toEqual([]);
+  expect((await cloud.run()).problems).toEqual([]);
   expect(await snowSql(`SELECT * FROM ${cloud.sink}`)).toEqual([[null, null, null, '4', 'gold']]);
   expect((await pipeline.verify({ repair: false })).differences).toEqual([]);
   cloud.pipe.executionState = 'RUNNING';
@@ -230,7 +230,7 @@ test('Legacy SQL only copies its view, and its loss is named', async () => {
   const cloud = await deploy({ filter: "id != '1'" });
   cloud.describeAs({ type: 'VIEW', view: {}, schema: { fields: text('stale') } });
   cloud.google.script(/^POST .*\/jobs/, googleError(400, 'invalid'));
-  expect((await cloud.run()).troubles[0].remedy).toContain('may have lost Legacy SQL');
+  expect((await cloud.run()).problems[0].remedy).toContain('may have lost Legacy SQL');
 
   cloud.google.script(/^POST .*\/jobs/, (request, pass) => {
     const sent = structuredClone(request.json);
@@ -242,7 +242,7 @@ test('Legacy SQL only copies its view, and its loss is named', async () => {
     request.body = JSON.stringify(sent);
     return pass();
   });
-  expect((await cloud.run()).troubles).toEqual([]);
+  expect((await cloud.run()).problems).toEqual([]);
   expect(
     cloud
       .jobs()
@@ -261,7 +261,7 @@ test('Legacy SQL only copies its view, and its loss is named', async () => {
 
 test('a Drive table is refused before any job, and too many rows before any export', async () => {
   const cloud = await deploy({ maxRows: 3 });
-  expect((await cloud.run()).troubles).toMatchObject([
+  expect((await cloud.run()).problems).toMatchObject([
     { state: 'held', message: expect.stringContaining('4 rows') },
   ]);
   await cloud.run();

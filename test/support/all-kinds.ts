@@ -36,10 +36,10 @@ export class AllKinds extends Project {
     return askEach({ config: this.path('firn.yaml'), local: this.root }, { name }, question);
   }
 
-  /** Returns the troubles. */
+  /** Returns the problems. */
   async runAll() {
     const reports = await this.askAll((it) => it.run({ trigger: 'manual' }));
-    return reports.flatMap(({ troubles }) => troubles);
+    return reports.flatMap(({ problems }) => problems);
   }
 
   async counts() {

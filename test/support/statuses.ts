@@ -26,7 +26,7 @@ export const streamWith = (fields = {}) => ({
   ...fields,
 });
 
-export const troubleWith = (fields = {}) => ({
+export const problemWith = (fields = {}) => ({
   state: 'failing',
   message: 'the state cannot be read',
   remedy: 'run `firn doctor`',
@@ -43,6 +43,6 @@ export const statusWith = (fields = {}) => ({
   pipeState: null,
   streams: [streamWith()],
   reloads: [],
-  troubles: [],
+  problems: [],
   ...fields,
 });

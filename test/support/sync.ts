@@ -38,8 +38,8 @@ export class SyncProject extends Project {
     return (await this.query('DESCRIBE contacts')).map(([name, type]) => `${name} ${type}`);
   }
 
-  async trouble() {
-    const [{ message, remedy }] = (await this.run()).troubles;
+  async problem() {
+    const [{ message, remedy }] = (await this.run()).problems;
     return `${message} | ${remedy}`;
   }
 }

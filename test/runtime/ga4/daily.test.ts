@@ -114,7 +114,7 @@ test('a table that is gone from the source keeps its rows in the sink', async ()
   world.dataset.write('events_20260309', [1, 2]);
   await world.run();
   world.dataset.drop('events_20260309');
-  expect(await world.run()).toMatchObject({ loads: [], troubles: [] });
+  expect(await world.run()).toMatchObject({ loads: [], problems: [] });
   expect(await world.sink('daily/2026-03-09')).toEqual([1, 2]);
 });
 
@@ -141,8 +141,8 @@ test.each([
   world.dataset.write('events_20260309', range(before));
   await world.run();
   world.dataset.write('events_20260309', range(after));
-  const { troubles } = await world.run();
-  expect(troubles.map(({ state }) => state)).toEqual(held ? ['held'] : []);
+  const { problems } = await world.run();
+  expect(problems.map(({ state }) => state)).toEqual(held ? ['held'] : []);
   expect(await world.sink('daily/2026-03-09')).toHaveLength(held ? before : after);
 });
 
@@ -152,16 +152,16 @@ test('a hold costs no further export, outlasts a plain reload, and ends with --f
   await world.run();
   world.dataset.write('events_20260309', [1]);
   await world.run();
-  const { troubles } = await world.run();
+  const { problems } = await world.run();
   expect(readsOf(world)).toHaveLength(2);
-  expect(troubles[0].remedy).toContain(
+  expect(problems[0].remedy).toContain(
     'reload 123 --type daily --from 2026-03-09 --to 2026-03-09 --force',
   );
 
   await world.ask((pipeline) => pipeline.reload({ force: false }));
   expect((await world.run()).reloads).toMatchObject([{ held: ['daily/2026-03-09'] }]);
   await world.ask((pipeline) => pipeline.reload({ force: true }));
-  expect((await world.run()).troubles).toEqual([]);
+  expect((await world.run()).problems).toEqual([]);
   expect(await world.sink('daily/2026-03-09')).toEqual([1]);
 });
 
@@ -180,6 +180,6 @@ test('a hold that rests on an old copy of the state ends once the ledger is read
   dataset.write('events_20260309', [2]);
   dataset.write('events_20260310', [3]);
   await world.run();
-  expect((await world.run()).troubles).toEqual([]);
+  expect((await world.run()).problems).toEqual([]);
   expect(await world.sink('daily/2026-03-09')).toEqual([2]);
 });

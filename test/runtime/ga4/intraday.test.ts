@@ -48,7 +48,7 @@ test('increments come every 8 hours by default, and bring only the new rows', as
 test('a table younger than the safety lag waits for the next check', async () => {
   const world = worldWith();
   world.dataset.stream(TABLE, [1]);
-  expect(await world.run()).toMatchObject({ outcome: 'finished', loads: [], troubles: [] });
+  expect(await world.run()).toMatchObject({ outcome: 'finished', loads: [], problems: [] });
 });
 
 test("the next day's table brings a final ingestion, and takes over the cursor", async () => {
@@ -132,12 +132,12 @@ test('a table that comes back with a few rows does not replace a whole day', asy
   const world = worldWith();
   await streamAndRun(world, range(500));
   world.dataset.drop(TABLE);
-  const { troubles } = await streamAndRun(world, [501]);
-  expect(troubles).toMatchObject([{ slice: SLICE, state: 'held' }]);
+  const { problems } = await streamAndRun(world, [501]);
+  expect(problems).toMatchObject([{ slice: SLICE, state: 'held' }]);
   expect(await world.sink(SLICE)).toHaveLength(500);
 
   world.dataset.drop(TABLE);
-  expect((await world.run()).troubles).toEqual([]);
+  expect((await world.run()).problems).toEqual([]);
 });
 
 test('the last increment is published although the table vanishes after its export', async () => {
@@ -154,6 +154,6 @@ test('a table that vanishes before its export is no failure', async () => {
   world.dataset.stream(TABLE, [3]);
   await world.pass(10 * MINUTE_MS);
   world.timeline.at(world.timeline.now() + 800, () => world.dataset.drop(TABLE));
-  expect(await world.run()).toMatchObject({ outcome: 'finished', loads: [], troubles: [] });
+  expect(await world.run()).toMatchObject({ outcome: 'finished', loads: [], problems: [] });
   expect(readsOf(world)).toHaveLength(2);
 });

@@ -88,7 +88,7 @@ test.each([
   world.dataset.write('events_20260309', range(1000));
   await world.run();
   world.dataset.write('events_20260309', range(800));
-  expect((await world.run()).troubles[0]?.state).toBe(state);
+  expect((await world.run()).problems[0]?.state).toBe(state);
 });
 
 test('a paused property does nothing, and catches up as soon as it is resumed', async () => {
@@ -106,11 +106,11 @@ test('a view that cannot be made holds up no load, and is made later', async () 
   const restore = failCalls(world, /define/, new FirnError('denied', 'no CREATE VIEW', 'deploy'));
   expect(await world.wake()).toMatchObject({
     loads: [{ rows: 1 }],
-    troubles: [{ slice: 'views' }],
+    problems: [{ slice: 'views' }],
   });
   restore();
   await world.pass(5 * MINUTE_MS);
-  expect((await world.wake()).troubles).toEqual([]);
+  expect((await world.wake()).problems).toEqual([]);
   world.dataset.write('events_20260310', [1]);
   await world.run();
   expect(world.defined).toHaveLength(1);

@@ -79,7 +79,7 @@ test('a failing slice backs off and holds up no other; firn run tries it at once
   });
   const report = await world.wake();
   expect(loadsOf(report)).toEqual(['daily/2026-03-09 new', 'daily/2026-03-07 new']);
-  expect(report.troubles).toMatchObject([
+  expect(report.problems).toMatchObject([
     { slice: 'daily/2026-03-08', message: 'no access', remedy: 'grant it' },
   ]);
 
@@ -90,7 +90,7 @@ test('a failing slice backs off and holds up no other; firn run tries it at once
   expect(tries()).toBe(4);
 
   world.fate.ofJob = () => ({ durationMs: 1000, shards: 1 });
-  expect(await world.run()).toMatchObject({ loads: [{ slice: 'daily/2026-03-08' }], troubles: [] });
+  expect(await world.run()).toMatchObject({ loads: [{ slice: 'daily/2026-03-08' }], problems: [] });
 });
 
 test('a job that BigQuery fails is run again under a new id, into a new folder', async () => {
@@ -101,7 +101,7 @@ test('a job that BigQuery fails is run again under a new id, into a new folder',
     shards: 1,
     error: id.endsWith('_1') ? error : undefined,
   });
-  expect((await world.run()).troubles).toEqual([]);
+  expect((await world.run()).problems).toEqual([]);
   expect([...world.source.jobs.values()].map(({ folder }) => folder.split('/')[1])).toEqual([
     'attempt=1',
     'attempt=2',
@@ -114,19 +114,19 @@ test('a batch that fails is split until the slice at fault stands alone', async 
   const { put } = world.stagingBucket;
   world.stagingBucket.put = (name, text) =>
     put.call(world.stagingBucket, name, text === '[9]' ? '[]' : text);
-  const { loads, troubles } = await world.run();
+  const { loads, problems } = await world.run();
   expect(loads).toHaveLength(19);
-  expect(troubles).toMatchObject([{ slice: 'daily/2026-03-01', state: 'failing' }]);
+  expect(problems).toMatchObject([{ slice: 'daily/2026-03-01', state: 'failing' }]);
 });
 
 test('an export outlives an outage of Snowflake, and the table it came from', async () => {
   const world = backlog(1);
   const restore = failCalls(world, /publish/, new FirnError('unavailable', 'down', 'wait'));
-  expect(await world.wake()).toMatchObject({ outcome: 'failed', troubles: [{ message: 'down' }] });
+  expect(await world.wake()).toMatchObject({ outcome: 'failed', problems: [{ message: 'down' }] });
   world.dataset.drop(tableOf(1));
   restore();
   await world.pass(5 * MINUTE_MS);
-  expect(await world.wake()).toMatchObject({ outcome: 'finished', troubles: [] });
+  expect(await world.wake()).toMatchObject({ outcome: 'finished', problems: [] });
   expect(await world.sink('daily/2026-03-09')).toEqual([1]);
 });
 

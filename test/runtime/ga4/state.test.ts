@@ -42,7 +42,7 @@ test('a lost month is reported, and read from the ledger again', async () => {
   const world = await loaded(40);
   const { heads } = world.state;
   world.stateBucket.objects.delete('ga4/123.heads/2026-02.json');
-  expect((await world.ask((it) => it.status())).troubles).toMatchObject([
+  expect((await world.ask((it) => it.status())).problems).toMatchObject([
     { message: expect.stringContaining('2026-02.json is damaged') },
   ]);
   expect(loadsOf(await world.run())).toEqual([]);

@@ -5,7 +5,7 @@ import { isKnownField } from '../../../runtime/ga4/known-fields.ts';
 import { jsonl, Project } from '../../support/folder.ts';
 import { callsDuring, LEDGER_SIZE, worldWith } from '../../support/world.ts';
 
-const entriesOf = ({ troubles }) => troubles.map(({ message }) => /"(.*)"/.exec(message)[1]);
+const entriesOf = ({ problems }) => problems.map(({ message }) => /"(.*)"/.exec(message)[1]);
 const statusOf = (project) => project.ask((pipeline) => pipeline.status());
 
 test('run and status report a misspelt entry, also after the state is lost, until it is corrected', async () => {
@@ -13,7 +13,7 @@ test('run and status report a misspelt entry, also after the state is lost, unti
   project.table('events_20260309.jsonl', jsonl({ user_id: 'u', geo: { city: 'Oslo' } }));
   const report = await project.run();
   expect(entriesOf(report)).toEqual(['geo.citty']);
-  expect(report.troubles[0].remedy).toContain('firn reload 123');
+  expect(report.problems[0].remedy).toContain('firn reload 123');
   expect(entriesOf(await statusOf(project))).toEqual(['geo.citty']);
   rmSync(project.path('buckets'), { recursive: true });
   expect(entriesOf(await project.run())).toEqual(['geo.citty']);

@@ -4,7 +4,7 @@ import { FirnError } from '../../../runtime/core/errors.ts';
 import { worldWithEvents } from '../../support/history-world.ts';
 import { failCalls } from '../../support/world.ts';
 
-const messagesOf = ({ troubles }) => troubles.map(({ message }) => message);
+const messagesOf = ({ problems }) => problems.map(({ message }) => message);
 
 test('a backlog is caught up in batches, each named by the end of the one before', async () => {
   const world = worldWithEvents(7, { batchSize: 3 });
@@ -12,7 +12,7 @@ test('a backlog is caught up in batches, each named by the end of the one before
   expect(await world.wake()).toMatchObject({
     outcome: 'finished',
     loads: [{ rows: 7 }],
-    troubles: [],
+    problems: [],
   });
   expect(
     [...world.archive.files.values()].map(({ name, metadata }) => [

@@ -67,7 +67,7 @@ test('files may be added under any name, appended to or deleted, and nothing is 
   await project.run('2026-03-01');
   rmSync(first);
   project.send('z', 6);
-  expect((await project.run()).troubles).toEqual([]);
+  expect((await project.run()).problems).toEqual([]);
   expect((await project.run()).loads).toEqual([]);
   expect(await project.numbers()).toEqual([1, 2, 3, 4, 5, 6]);
 });
@@ -77,7 +77,7 @@ test('a file whose lines were changed is refused by name', async () => {
   project.send('a', 1);
   await project.run();
   project.send('a', 22);
-  expect((await project.run()).troubles[0].message).toContain('a has changed in its first 1 lines');
+  expect((await project.run()).problems[0].message).toContain('a has changed in its first 1 lines');
   expect(await project.numbers()).toEqual([1]);
 });
 
@@ -105,7 +105,7 @@ test.each([
   expect(await project.run()).toMatchObject({
     outcome: 'finished',
     reloads: [{ reloaded: 1 }],
-    troubles: [],
+    problems: [],
   });
   expect(await project.numbers()).toEqual([1, 2, 3]);
 });
@@ -140,7 +140,7 @@ test.each([0, 1])(
     await project.run();
     rmSync(project.find(ARCHIVED)[gone]);
     await project.ask((it) => it.reload({ force: false }));
-    expect((await project.run()).troubles[0].message).toContain('given up: the archive lacks');
+    expect((await project.run()).problems[0].message).toContain('given up: the archive lacks');
     expect(await project.numbers()).toEqual([1, 2]);
     await project.ask((it) => it.reload({ force: true }));
     await project.run();
@@ -154,12 +154,12 @@ test("with the state and the archive's newest file lost, no row is dropped or do
   await project.run();
   for (const file of [project.find(ARCHIVED)[1], ...project.find(/digital\.json$/)]) rmSync(file);
   project.send('b', 3);
-  expect((await project.run()).troubles[0].message).toContain('would double');
+  expect((await project.run()).problems[0].message).toContain('would double');
   await project.ask((it) => it.reload({ force: false }));
-  expect((await project.run()).troubles[0].message).toContain('given up: the table has events');
+  expect((await project.run()).problems[0].message).toContain('given up: the table has events');
   expect(await project.numbers()).toEqual([1, 2]);
   await project.ask((it) => it.reload({ force: true }));
-  expect((await project.run()).troubles).toEqual([]);
+  expect((await project.run()).problems).toEqual([]);
   expect(await project.numbers()).toEqual([1, 2, 3]);
 });
 
@@ -174,9 +174,9 @@ test('a pipeline that gets its old name back does not load what the new one has'
   await forceReload();
   project.configure();
   project.send('c', 3);
-  expect((await project.run()).troubles[0].message).toContain('would double');
+  expect((await project.run()).problems[0].message).toContain('would double');
   expect(await project.numbers()).toEqual([1, 2]);
-  expect((await forceReload()).troubles).toEqual([]);
+  expect((await forceReload()).problems).toEqual([]);
   expect(await project.numbers()).toEqual([1, 2, 3]);
 });
 
@@ -187,7 +187,7 @@ test('an archived integer with leading zeros holds up no table', async () => {
   const [file] = project.find(ARCHIVED);
   project.write(file, project.read(file).replace('"107"', '"007"'));
   await project.ask((it) => it.reload({ force: false }));
-  expect((await project.run()).troubles).toEqual([]);
+  expect((await project.run()).problems).toEqual([]);
   expect(await project.query(`SELECT n::INT FROM ${TABLE}`)).toEqual([[7]]);
 });
 
@@ -199,7 +199,7 @@ test('events lost from a topic that was first seen empty are named, and stay in 
   expect(project.local('doctor').stdout).toContain('no recent event has timestamp');
   rmSync(unread);
   project.send('b', 3);
-  expect((await project.run()).troubles[0].message).toContain('deleted offsets 0 to 1');
+  expect((await project.run()).problems[0].message).toContain('deleted offsets 0 to 1');
   await project.run();
   expect(project.local('status').stdout).toContain('person lost 2 offsets');
 });
@@ -215,6 +215,6 @@ test('a bad byte or a hidden surrogate costs one event; a file may be compressed
   rmSync(compressed);
   await project.run();
   project.send('a', 2);
-  expect((await project.run()).troubles).toEqual([]);
+  expect((await project.run()).problems).toEqual([]);
   expect(await project.numbers()).toEqual([1, 2]);
 });

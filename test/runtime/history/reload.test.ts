@@ -31,7 +31,7 @@ test('a reload whose drain fails says so, and cancelling it releases the consume
   world.fate.ofJob = () => ({ durationMs: 1000, fails: true });
   const { id } = await world.ask((it) => it.reload({ force: false }));
   const report = await world.ask((it) => it.run({ trigger: 'manual' }));
-  expect(report.troubles[0].remedy).toContain(`--cancel ${id}`);
+  expect(report.problems[0].remedy).toContain(`--cancel ${id}`);
   await world.ask((it) => it.cancelReload(id));
   expect((await world.wake()).loads).toMatchObject([{ rows: 1 }]);
 });
@@ -77,14 +77,14 @@ async function worldWithStateLostInSwap(durationMs) {
 test('a swap that holds the transfer for over an hour raises the alert', async () => {
   const world = await worldWithStateLostInSwap(2 * HOUR_MS);
   await world.pass(HOUR_MS);
-  expect((await world.wake()).troubles).toMatchObject([
+  expect((await world.wake()).problems).toMatchObject([
     { message: expect.stringContaining('the transfer stays disabled') },
   ]);
 });
 
 test('with the state lost during a slow swap, the transfer waits for that swap', async () => {
   const world = await worldWithStateLostInSwap(30 * MINUTE_MS);
-  expect(await world.wake()).toMatchObject({ outcome: 'unfinished', troubles: [] });
+  expect(await world.wake()).toMatchObject({ outcome: 'unfinished', problems: [] });
   expect(await rowsInTheEnd(world)).toEqual({ rows: [1, 2], swaps: 1 });
 });
 
@@ -135,6 +135,6 @@ test('a file lost just before the load makes the reload give up, and the table k
   await world.pass(10 * MINUTE_MS);
   const [{ name }] = await world.archive.list('events/');
   world.archive.files.delete(name);
-  expect((await world.wake()).troubles[0].message).toContain('given up: the archive lacks');
+  expect((await world.wake()).problems[0].message).toContain('given up: the archive lacks');
   expect(await rowsInTheEnd(world)).toEqual({ rows: [1, 2], swaps: 0 });
 });

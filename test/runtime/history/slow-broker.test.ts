@@ -14,7 +14,7 @@ const behindOf = async (world) => (await world.ask((it) => it.status())).streams
 test.each([0, 10 * SECOND_MS])('an empty reply is waited out (throttled for %i ms)', async (ms) => {
   const world = worldWithEvents(10);
   withholdEveryOtherFetch(world.kafka, ms);
-  expect(await world.wake()).toMatchObject({ loads: [{ rows: 10 }], troubles: [] });
+  expect(await world.wake()).toMatchObject({ loads: [{ rows: 10 }], problems: [] });
   expect(world.calls.filter((call) => call === 'kafka.fetch')).toHaveLength(ms ? 8 : 6);
   expect(await behindOf(world)).toBe(0);
   expect((await world.ask((it) => it.volume())).rows).toBeGreaterThan(0);
@@ -25,7 +25,7 @@ test('a broker that sends nothing is a failure with its lag, until it sends agai
   world.kafka.withholds = () => ({});
   const stalled =
     'Kafka has sent nothing of person partition 0 from offset 0, though it ends at 10';
-  expect((await world.wake()).troubles).toMatchObject([
+  expect((await world.wake()).problems).toMatchObject([
     { message: expect.stringContaining(stalled) },
   ]);
   expect(await behindOf(world)).toBe(10);
@@ -35,7 +35,7 @@ test('a broker that sends nothing is a failure with its lag, until it sends agai
   );
 
   world.kafka.withholds = () => undefined;
-  expect(await world.wake()).toMatchObject({ loads: [{ rows: 10 }], troubles: [] });
+  expect(await world.wake()).toMatchObject({ loads: [{ rows: 10 }], problems: [] });
 });
 
 test('a lag alerts when it does not shrink', async () => {
@@ -48,7 +48,7 @@ test('a lag alerts when it does not shrink', async () => {
   expect(alerts()).toEqual([]);
 
   for (const n of range(100, 201)) world.kafka.produce(0, `{"n":${n}}`);
-  expect((await world.wake(MINUTE_MS)).troubles).toMatchObject([
+  expect((await world.wake(MINUTE_MS)).problems).toMatchObject([
     { message: expect.stringMatching(/person is \d+ offsets behind, and was \d+/) },
   ]);
   expect(alerts()).toHaveLength(1);

@@ -9,10 +9,10 @@ test('doubled rows are reported, reading goes on, and the billed query runs once
   await world.transfer();
   world.bigQuery.rows = [1, 2, 1, 2];
   world.kafka.produce(0, '{"n":3}');
-  const troubles = [{ message: expect.stringContaining('are doubled') }];
-  expect(await world.wake()).toMatchObject({ loads: [{ rows: 1 }], troubles });
+  const problems = [{ message: expect.stringContaining('are doubled') }];
+  expect(await world.wake()).toMatchObject({ loads: [{ rows: 1 }], problems });
   await world.transfer();
-  expect(await world.wake()).toMatchObject({ troubles });
+  expect(await world.wake()).toMatchObject({ problems });
   const queries = () => world.calls.filter((call) => call === 'bigquery.ends').length;
   expect(queries()).toBe(1);
   await world.pass(DAY_MS);
@@ -29,10 +29,10 @@ test.each([
   const world = worldWithEvents(1, { transfer });
   await world.wake();
   await world.pass((hours - 0.5) * HOUR_MS);
-  expect((await world.wake()).troubles).toEqual([]);
+  expect((await world.wake()).problems).toEqual([]);
   await world.pass(HOUR_MS);
-  expect((await world.wake()).troubles[0].message).toContain('no transfer has loaded');
+  expect((await world.wake()).problems[0].message).toContain('no transfer has loaded');
   expect(world.logged.at(-1).line).toBe(LOG_LINES.transferFailed);
   await world.transfer();
-  expect((await world.wake()).troubles).toEqual([]);
+  expect((await world.wake()).problems).toEqual([]);
 });

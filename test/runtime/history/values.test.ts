@@ -178,7 +178,7 @@ test("a row past DuckDB's own limit for a line loads", { tags: ['long'] }, async
   const project = new Project();
   project.write('firn.yaml', stringify(historyConfig({}, { columns: copies(10) })));
   project.write('topics/person/a', `{"a":"${'x'.repeat(4e6)}"}\n`);
-  expect(await project.run()).toMatchObject({ troubles: [], loads: [{ rows: 1 }] });
+  expect(await project.run()).toMatchObject({ problems: [], loads: [{ rows: 1 }] });
 });
 
 test('a replay loads a time once its format is set', async () => {

@@ -7,7 +7,7 @@ import { range } from '../../support/world.ts';
 
 const newWorld = () => new SnowplowWorld(snowplowWith(KAFKA));
 
-test('a broker that sends nothing shows as lag, as a trouble and in an alert', async () => {
+test('a broker that sends nothing shows as lag, as a problem and in an alert', async () => {
   const world = newWorld();
   world.startWorker();
   await world.pass(MINUTE_MS);
@@ -17,7 +17,7 @@ test('a broker that sends nothing shows as lag, as a trouble and in an alert', a
   expect(await world.ask((it) => it.status())).toMatchObject({
     stale: true,
     streams: [{ behind: 3 }],
-    troubles: [{ message: expect.stringContaining('Kafka has sent nothing') }],
+    problems: [{ message: expect.stringContaining('Kafka has sent nothing') }],
   });
   expect(world.logged.map(({ line }) => line)).toContain(LOG_LINES.loaderBehind);
   expect(await world.ask((it) => it.doctor())).toContainEqual(
@@ -30,7 +30,7 @@ test('a broker that sends nothing shows as lag, as a trouble and in an alert', a
   expect(await world.ask((it) => it.status())).toMatchObject({
     stale: false,
     streams: [{ behind: 0 }],
-    troubles: [],
+    problems: [],
   });
 });
 
@@ -55,7 +55,7 @@ test('a batch with a rejected row is kept after a crash, though the broker is sl
   expect(world.kept('rejected/').map(({ txn_id }) => txn_id)).toEqual([1, 2, 3]);
 });
 
-test('a throttled partition that has nothing new is no trouble', async () => {
+test('a throttled partition that has nothing new is no problem', async () => {
   const world = newWorld();
   world.kafka.withholds = () => ({ throttledMs: 10 * SECOND_MS });
   world.startWorker();

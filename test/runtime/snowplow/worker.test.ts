@@ -32,7 +32,7 @@ test.each([KAFKA, PUBSUB])(
     expect([world.numbers, world.channels.discarded]).toEqual([[1, 2], 0]);
     expect(await world.status()).toMatchObject({
       stale: false,
-      troubles: [],
+      problems: [],
       streams: [{ rows: 2 }],
     });
     expect((await world.ask((it) => it.run({ trigger: 'manual' }))).outcome).toBe('streaming');
@@ -45,10 +45,10 @@ test('a rejected row has its batch kept, alerts, and shows for a day', async () 
   await world.pass(MINUTE_MS);
   expect([world.numbers, world.kept('rejected/').length]).toEqual([[1, 3], 3]);
   expect(world.lines(LOG_LINES.rowsRejected)).toMatchObject([{ level: 'error' }]);
-  expect(await world.status()).toMatchObject({ streams: [{ rejected: 1 }], troubles: [{}] });
+  expect(await world.status()).toMatchObject({ streams: [{ rejected: 1 }], problems: [{}] });
   world.kafka.logs = [];
   await world.pass(DAY_MS);
-  expect(await world.status()).toMatchObject({ streams: [{ rejected: 1 }], troubles: [] });
+  expect(await world.status()).toMatchObject({ streams: [{ rejected: 1 }], problems: [] });
 });
 
 test('an outage shows and alerts, keeps the worker healthy, and clears by itself', async () => {
@@ -62,7 +62,7 @@ test('an outage shows and alerts, keeps the worker healthy, and clears by itself
   await world.pass(30 * MINUTE_MS);
   expect(await world.status()).toMatchObject({
     stale: true,
-    troubles: [{ message: 'Snowflake is down' }],
+    problems: [{ message: 'Snowflake is down' }],
   });
   expect(
     world
@@ -78,7 +78,7 @@ test('an outage shows and alerts, keeps the worker healthy, and clears by itself
   await world.pass(2 * MINUTE_MS);
   expect(await world.status()).toMatchObject({
     stale: false,
-    troubles: [],
+    problems: [],
     streams: [{ rows: 1 }],
   });
 });
@@ -152,7 +152,7 @@ test('a topic made anew is read from its start, and what retention took is repor
   expect(world.numbers).toEqual([1, 2, 3]);
   expect(await world.status()).toMatchObject({
     streams: [{ lost: 7 }],
-    troubles: [{ message: expect.stringContaining('offsets 0 to 6') }],
+    problems: [{ message: expect.stringContaining('offsets 0 to 6') }],
   });
 });
 

@@ -4,7 +4,7 @@ import { CONTACTS, SyncProject } from '../../support/sync.ts';
 
 async function sync(project, ...rows) {
   project.table('contacts.jsonl', jsonl(...rows));
-  expect((await project.run()).troubles).toEqual([]);
+  expect((await project.run()).problems).toEqual([]);
   expect((await project.ask((it) => it.verify({ repair: false }))).differences).toEqual([]);
 }
 
@@ -20,7 +20,7 @@ test('a field that is null at first takes its type from its first value, and kee
   await sync(project, nulls);
   expect(await project.columns()).toContain('score BIGINT');
   project.table('contacts.jsonl', jsonl({ ...nulls, score: 'high' }));
-  expect(await project.trouble()).toMatch(/has score as BIGINT.*--force/);
+  expect(await project.problem()).toMatch(/has score as BIGINT.*--force/);
 });
 
 test('an emptied source empties its table, which keeps its columns and their guard', async () => {
@@ -30,7 +30,7 @@ test('an emptied source empties its table, which keeps its columns and their gua
   await sync(project);
   expect([await project.rows(), await project.columns()]).toEqual([[], columns]);
   project.table('contacts.jsonl', jsonl({}));
-  expect(await project.trouble()).toMatch(/has rows but no fields/);
+  expect(await project.problem()).toMatch(/has rows but no fields/);
   project.table('contacts.jsonl', jsonl({ n: 1 }));
-  expect(await project.trouble()).toMatch(/name is gone/);
+  expect(await project.problem()).toMatch(/name is gone/);
 });

@@ -21,7 +21,7 @@ test.each([
     'contacts.jsonl',
     jsonl({ a: numbers.map((n) => ({ n })), b: numbers, c: numbers }),
   );
-  expect(await project.trouble()).toContain(`gives ${rows} rows, past the limit of 1000`);
+  expect(await project.problem()).toContain(`gives ${rows} rows, past the limit of 1000`);
 });
 
 test('arrays within arrays are counted, and an empty or missing one as one row', async () => {
@@ -37,9 +37,9 @@ test('arrays within arrays are counted, and an empty or missing one as one row',
 test('an object keyed by ids is refused by name, or kept whole if it is not flattened', async () => {
   const project = new SyncProject();
   project.table('contacts.jsonl', jsonl(...upTo(2500).map((id) => ({ attrs: { [`k${id}`]: 1 } }))));
-  expect(await project.trouble()).toMatch(/over 2000 fields.* in attrs.*as JSON/);
+  expect(await project.problem()).toMatch(/over 2000 fields.* in attrs.*as JSON/);
   project.configure({ flatten: false });
-  expect((await project.run()).troubles).toEqual([]);
+  expect((await project.run()).problems).toEqual([]);
   expect((await project.rows())[0]).toEqual(['{"k0":1}']);
 });
 

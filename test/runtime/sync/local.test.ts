@@ -36,7 +36,7 @@ test('any nested table gives the rows of the reference flattener', async () => {
     fc.asyncProperty(nestedTables, async (table) => {
       const project = contacts({}, table.rows);
       project.table('contacts.schema.json', JSON.stringify(table.schema));
-      expect((await project.run()).troubles).toEqual([]);
+      expect((await project.run()).problems).toEqual([]);
       const { names, rows } = referenceFlatten(table);
       expect((await project.columns()).map((column) => column.split(' ')[0])).toEqual(names);
       expect(comparable(await project.rows())).toEqual(rows);
@@ -51,7 +51,7 @@ test('every type arrives exactly, from JSON with a schema', async () => {
     {},
   ]);
   project.table('contacts.schema.json', JSON.stringify(EVERY_TYPE));
-  expect((await project.run()).troubles).toEqual([]);
+  expect((await project.run()).problems).toEqual([]);
   expect(
     await project.query(
       "SET TimeZone = 'UTC'; SELECT COLUMNS(*)::VARCHAR FROM contacts ORDER BY 1",
@@ -112,7 +112,7 @@ test.each([
   [{ filter: 'FALSE' }, []],
 ])('%j', async (sync, rows) => {
   const project = contacts(sync);
-  expect((await project.run()).troubles).toEqual([]);
+  expect((await project.run()).problems).toEqual([]);
   expect(await project.rows()).toEqual(rows);
 });
 
@@ -133,7 +133,7 @@ test.each([
   [{ source: 'acme-crm.crm.contact' }, CONTACTS, /no table or view acme-crm.crm.contact /],
 ])('%j on %j is refused by name', async (sync, rows, message) => {
   const project = contacts(sync, rows);
-  expect(await project.trouble()).toMatch(message);
+  expect(await project.problem()).toMatch(message);
   expect(await project.query("FROM duckdb_tables() WHERE table_name = 'CONTACTS'")).toEqual([]);
 });
 
@@ -166,12 +166,12 @@ test('a changed or dropped column keeps the old rows until a forced reload', asy
   const project = contacts({}, [{ id: 1, tier: 'gold' }]);
   await project.run();
   project.table('contacts.jsonl', jsonl({ id: 'x' }));
-  expect(await project.trouble()).toMatch(
+  expect(await project.problem()).toMatch(
     /id was INTEGER and is now STRING; tier is gone.*reload contacts --force/,
   );
   expect(await project.rows()).toEqual([['1', 'gold']]);
   await force(project);
-  expect((await project.run()).troubles).toEqual([]);
+  expect((await project.run()).problems).toEqual([]);
   expect(await project.columns()).toEqual(['tier VARCHAR', 'id VARCHAR']);
   expect(await project.rows()).toEqual([[null, 'x']]);
 });
@@ -182,19 +182,19 @@ test('neither a change of flatten nor an old --force lets a column go', async ()
   await project.ask((it) => it.reload({ force: true }), '2026-01-01');
   project.table('contacts.jsonl', jsonl({ id: 1, home: { city: 'York' } }));
   project.configure({ flatten: false });
-  expect(await project.trouble()).toMatch(/changed: tier is gone \|/);
+  expect(await project.problem()).toMatch(/changed: tier is gone \|/);
 });
 
-test('a retyping that failed keeps its trouble, though its request is cancelled', async () => {
+test('a retyping that failed keeps its problem, though its request is cancelled', async () => {
   const project = new SyncProject();
   await project.parquet('contacts.parquet', "SELECT 'soon' AS due");
   await project.run();
   const schema = project.table('contacts.schema.json', '[{"name":"due","type":"DATE"}]');
   const { id } = await force(project);
-  expect(await project.trouble()).toMatch(/soon/);
+  expect(await project.problem()).toMatch(/soon/);
   await project.ask(async (it) => ({ cancelled: await it.cancelReload(id) }));
   rmSync(schema);
-  expect(await project.trouble()).toMatch(/has due as DATE.*--force/);
+  expect(await project.problem()).toMatch(/has due as DATE.*--force/);
   await force(project);
   await project.run();
   expect([await project.columns(), await project.rows()]).toEqual([['due VARCHAR'], [['soon']]]);
@@ -204,7 +204,7 @@ test('Parquet files whose types would round are refused', async () => {
   const project = new SyncProject();
   await project.parquet('contacts/a.parquet', 'SELECT 1 AS price');
   await project.parquet('contacts/b.parquet', 'SELECT 1.5::DOUBLE AS price');
-  expect(await project.trouble()).toMatch(
+  expect(await project.problem()).toMatch(
     /b.parquet has price as FLOAT, and the table has it as INTEGER/,
   );
 });
@@ -214,18 +214,18 @@ test('a bad line, a value of the wrong type or a vanished source leaves the rows
   project.table('contacts.schema.json', '[{"name":"id","type":"INT64"}]');
   await project.run();
   project.table('contacts.jsonl', '{"id":2}\n{"id":');
-  expect(await project.trouble()).toMatch(/contacts.jsonl, line 2/);
+  expect(await project.problem()).toMatch(/contacts.jsonl, line 2/);
   const file = project.table('contacts.jsonl', jsonl({ id: 'two' }));
-  expect(await project.trouble()).toMatch(/row 1.*two/);
+  expect(await project.problem()).toMatch(/row 1.*two/);
   rmSync(file);
-  expect(await project.trouble()).toMatch(/no table or view/);
+  expect(await project.problem()).toMatch(/no table or view/);
   expect(await project.rows()).toEqual([['1']]);
 });
 
 test("someone else's table of the same name is not emptied", async () => {
   const project = contacts();
   await project.query("CREATE TABLE contacts AS SELECT 'theirs' AS id");
-  expect(await project.trouble()).toMatch(/has rows that this sync did not load/);
+  expect(await project.problem()).toMatch(/has rows that this sync did not load/);
   expect(await project.rows()).toEqual([['theirs']]);
 });
 

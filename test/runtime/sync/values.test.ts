@@ -11,7 +11,7 @@ function declaring(types, content, sync = {}) {
 }
 
 async function synced(project) {
-  expect((await project.run()).troubles).toEqual([]);
+  expect((await project.run()).problems).toEqual([]);
   const query = "SET TimeZone = 'UTC'; SELECT COLUMNS(*)::VARCHAR FROM contacts ORDER BY ALL";
   return project.query(query);
 }
@@ -34,7 +34,7 @@ test.each([
   ['NUMERIC', '{"a":1e-10}', /row 1: a is 1e-10/],
   ['INTEGER', '{"a":1,"A":2}', /row 1: two fields have one name.*a and A/],
 ])('as %s, %j is refused by field and row', async (type, content, message) => {
-  expect(await declaring({ a: type }, content).trouble()).toMatch(message);
+  expect(await declaring({ a: type }, content).problem()).toMatch(message);
 });
 
 test('a bad value in a field that is not synced does no harm', async () => {
@@ -95,17 +95,17 @@ test.each([
   const project = new SyncProject();
   await project.parquet('contacts/a.parquet', `SELECT ${first} AS zip`);
   await project.parquet('contacts/b.parquet', `SELECT ${second} AS zip`);
-  expect(await project.trouble()).toMatch(message);
+  expect(await project.problem()).toMatch(message);
 });
 
 test("JSONL text is not cast to a Parquet file's type, nor Parquet text rounded", async () => {
   const project = new SyncProject();
   await project.parquet('contacts/a.parquet', "SELECT 90210 AS zip, '1.5' AS n");
   project.table('contacts/b.jsonl', jsonl({ zip: '02134' }));
-  expect(await project.trouble()).toMatch(/b.jsonl, row 1: zip is "02134"/);
+  expect(await project.problem()).toMatch(/b.jsonl, row 1: zip is "02134"/);
   project.table('contacts/b.jsonl', '');
   project.table('contacts.schema.json', '[{"name":"n","type":"INTEGER"}]');
-  expect(await project.trouble()).toMatch(/n is "1.5", which does not fit INTEGER/);
+  expect(await project.problem()).toMatch(/n is "1.5", which does not fit INTEGER/);
 });
 
 test('a declared field that the Parquet file lacks is null', async () => {

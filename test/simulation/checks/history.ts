@@ -17,12 +17,12 @@ export function watchRows(first = []) {
   };
 }
 
-/** A run that ends as finished, with no trouble, has archived all that the topic had as it began. */
+/** A run that ends as finished, with no problem, has archived all that the topic had as it began. */
 export async function watchCatchingUp({ kafka, archive }, falseClaims, run) {
   const { topicId } = kafka;
   const ends = kafka.logs.map(({ end }) => end);
-  const { outcome, troubles } = await run();
-  if (outcome !== 'finished' || troubles.length > 0 || topicId !== kafka.topicId) return;
+  const { outcome, problems } = await run();
+  if (outcome !== 'finished' || problems.length > 0 || topicId !== kafka.topicId) return;
   const files = (await archive.list('events/')).map(eventsFileOf);
   for (const [partition, end] of ends.entries()) {
     const chain = `${topicId}_${partition}`;

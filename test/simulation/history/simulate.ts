@@ -60,8 +60,8 @@ function scheduleOperator(world, random, calmAt, start) {
       world.onCommit = watchRows(bigQuery.rows);
     });
     start(calmAt + 3 * HOUR_MS, async () => {
-      const { troubles } = await world.pipeline().status();
-      if (troubles.some(({ remedy }) => remedy.includes('firn reload')))
+      const { problems } = await world.pipeline().status();
+      if (problems.some(({ remedy }) => remedy.includes('firn reload')))
         await world.pipeline().reload({ force: false });
     });
   } else if (mishap === 'rename') {

@@ -8,7 +8,7 @@ test("the console's quoted floats and booleans, and integers with exponents, get
     '{"event_timestamp":1.7e15,"is_active_user":"false","event_value_in_usd":"120","items":[{"price":"-inf"}],"x":NaN,"y":"NaN"}',
   );
   project.table('users_20260309.jsonl', jsonl({ user_ltv: { revenue_in_usd: '9.5' } }));
-  expect((await project.run()).troubles).toEqual([]);
+  expect((await project.run()).problems).toEqual([]);
   expect(await project.raw()).toEqual([
     '{"event_timestamp":1700000000000000,"is_active_user":false,"event_value_in_usd":120.0,"items":[{"price":-Infinity}],"x":NaN,"y":"NaN"}',
   ]);
@@ -34,5 +34,5 @@ test.each([
 ])('%j is refused by its cause', async (content, message) => {
   const project = new Project();
   project.table('events_20260309.json', content);
-  expect((await project.run()).troubles[0].message).toMatch(message);
+  expect((await project.run()).problems[0].message).toMatch(message);
 });

@@ -9,7 +9,7 @@ async function inBothFormats(project, row) {
     'events_20260308.parquet',
     `FROM read_json(${duckdbString(file.replace('[', '[[]'))})`,
   );
-  expect((await project.run()).troubles).toEqual([]);
+  expect((await project.run()).problems).toEqual([]);
   return (await project.raw()).map((raw) => JSON.parse(raw));
 }
 

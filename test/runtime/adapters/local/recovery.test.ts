@@ -56,7 +56,7 @@ test.each([
   await project.askAll((it) => it.setPaused(true));
   for (const file of STATES.map((name) => project.stateFile(`${name}.json`)))
     project.write(file, damage(project.read(file)));
-  const damaged = { paused: true, troubles: [{ message: expect.stringContaining('is damaged') }] };
+  const damaged = { paused: true, problems: [{ message: expect.stringContaining('is damaged') }] };
   expect(await project.askAll((it) => it.status())).toMatchObject(STATES.map(() => damaged));
   await project.grow().runAll();
   expect(await project.counts()).toEqual([1, 1, 1, 1]);

@@ -110,8 +110,8 @@ test.each([
   project.table(`events_20260309.${extension}`, content);
   project.table('events_20260308.jsonl', jsonl({ n: 2 }));
 
-  const { troubles } = await project.run();
-  expect(troubles).toMatchObject([
+  const { problems } = await project.run();
+  expect(problems).toMatchObject([
     { slice: 'daily/2026-03-09', message: expect.stringMatching(cause) },
   ]);
   expect(await project.raw()).toEqual(['{"n":1}', '{"n":2}']);
@@ -125,8 +125,8 @@ test('a Parquet file that is damaged behind a sound footer is named', async () =
     'SELECT md5(range::VARCHAR) AS n FROM range(5000)',
   );
   writeFileSync(file, readFileSync(file).fill(0xff, 4, 2000));
-  const { troubles } = await project.run();
-  expect(troubles).toMatchObject([
+  const { problems } = await project.run();
+  expect(problems).toMatchObject([
     { message: expect.stringContaining('a.parquet is not a readable') },
   ]);
   expect(await project.raw()).toEqual(['{"n":1}']);
@@ -136,7 +136,7 @@ test('two files for one table are refused by name', async () => {
   const project = new Project();
   project.table('events_20260309.jsonl', jsonl({ n: 1 }));
   await project.parquet('events_20260309.parquet', 'SELECT 1 AS n');
-  expect((await project.run()).troubles[0].message).toContain('are both the table events_20260309');
+  expect((await project.run()).problems[0].message).toContain('are both the table events_20260309');
 });
 
 test("a file's mtime is its commit time, and no edit of a live table doubles a row", async () => {

@@ -119,7 +119,7 @@ test('odd and colliding field names stay names', async () => {
   const project = new Project();
   const row = { 'it\'s "a/b~"; DROP': 1, a: { b: 2 }, a__b: 3, A__B: 4, run_id: 5, '': 6, '?': 7 };
   project.table('events_20260309.jsonl', jsonl(row));
-  expect((await project.run()).troubles).toEqual([]);
+  expect((await project.run()).problems).toEqual([]);
   const [values] = await project.query('SELECT * FROM ANALYTICS_123__VIEW');
   expect(values.slice(0, 7).map(Number)).toEqual([1, 2, 3, 4, 5, 6, 7]);
 });
