@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Clock } from './clock.ts';
-import type { Change, Pausable, StateStore } from './state-store.ts';
+import type { Pausable, StateChange, StateStore } from './state-store.ts';
 
 export const leaseSchema = z
   .object({ owner: z.string(), until: z.number() })
@@ -57,7 +57,7 @@ export class Lease<State extends Pausable & { lease: z.output<typeof leaseSchema
     });
   }
 
-  async update(change: Change<State>): Promise<void> {
+  async update(change: StateChange<State>): Promise<void> {
     await this.#store.update((state) => {
       if (state.lease?.owner !== this.#owner) throw new LeaseTaken();
       change(state);
@@ -66,7 +66,7 @@ export class Lease<State extends Pausable & { lease: z.output<typeof leaseSchema
   }
 
   /** The owner's name stays, so that a retry of this write still finds the lease its own. */
-  async release(change: Change<State>): Promise<void> {
+  async release(change: StateChange<State>): Promise<void> {
     await this.#store.update((state) => {
       if (state.lease?.owner !== this.#owner) throw new LeaseTaken();
       change(state);

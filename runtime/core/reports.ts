@@ -1,6 +1,6 @@
 import { isoTime } from '../../model/time.ts';
-import type { Entry } from '../staged/ledger.ts';
-import type { Failure, ReloadRequest, State } from '../staged/state.ts';
+import type { LedgerEntry } from '../staged/ledger.ts';
+import type { Failure, ReloadRequest, StagedState } from '../staged/state.ts';
 import type { Clock } from './clock.ts';
 import { ERROR, type Fault } from './errors.ts';
 import type { LoadReport, Problem, ReloadReport, Status, Verification } from './pipeline.ts';
@@ -9,7 +9,13 @@ import type { Pausable, StateStore } from './state-store.ts';
 export const optionalTime = (epochMs: number | null | undefined): string | null =>
   typeof epochMs === 'number' ? isoTime(epochMs) : null;
 
-export const loadReport = ({ slice, action, rows, sliceRows, detail }: Entry): LoadReport => ({
+export const loadReport = ({
+  slice,
+  action,
+  rows,
+  sliceRows,
+  detail,
+}: LedgerEntry): LoadReport => ({
   slice,
   action,
   reason: detail.reason,
@@ -32,7 +38,7 @@ export const failureReport = ({ message, remedy, at, retryAt }: Failure): Proble
   retryAt: isoTime(retryAt),
 });
 
-export function stagedProblems({ outage, viewFailure, failures, holds }: State): Problem[] {
+export function stagedProblems({ outage, viewFailure, failures, holds }: StagedState): Problem[] {
   return [
     ...(outage ? [failureReport(outage)] : []),
     ...(viewFailure ? [{ slice: 'views', ...failureReport(viewFailure) }] : []),
@@ -48,7 +54,7 @@ export function stagedProblems({ outage, viewFailure, failures, holds }: State):
 }
 
 /** The part of a status that needs no knowledge of the slices. */
-export const stagedStatus = (state: State): Omit<Status, 'stale' | 'streams'> => ({
+export const stagedStatus = (state: StagedState): Omit<Status, 'stale' | 'streams'> => ({
   paused: state.paused,
   checkedAt: optionalTime(state.checkedAt),
   quotaRetryAt: optionalTime(state.rationedUntil),

@@ -10,7 +10,7 @@ export const MAX_CONFLICTS = 10;
  * Edits a copy of the state. It runs again after a conflict, possibly on a state that already has
  * its edit (a write can succeed and lose its reply), so twice must be the same as once.
  */
-export type Change<State> = (state: State) => void;
+export type StateChange<State> = (state: State) => void;
 
 export interface StatePorts {
   readonly stateBucket: Bucket;
@@ -22,7 +22,7 @@ export interface Pausable {
   pending?: boolean;
 }
 
-export const keepsChanging = (name: string): FirnError =>
+export const tooManyConflicts = (name: string): FirnError =>
   new FirnError(
     'unavailable',
     `the state object ${name} changed ${MAX_CONFLICTS} times in a row`,
@@ -85,7 +85,7 @@ export class StateStore<State extends Pausable> {
     return JSON.stringify(state);
   }
 
-  async update(change: Change<State>): Promise<State> {
+  async update(change: StateChange<State>): Promise<State> {
     for (let conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
       const generation = this.#generation;
       const next = this.#format.copy(this.#state);
@@ -102,7 +102,7 @@ export class StateStore<State extends Pausable> {
       }
       await this.read();
     }
-    throw keepsChanging(this.#name);
+    throw tooManyConflicts(this.#name);
   }
 
   /** Takes no lease: a worker meets the pause when its own next write conflicts. */

@@ -1,5 +1,5 @@
 import { DAY_MS, isoDate } from '../../model/time.ts';
-import type { Step } from '../staged/run.ts';
+import type { PlannedLoad } from '../staged/run.ts';
 
 const MAX_SLICES = 100;
 /** In BigQuery's logical bytes; keeps one transaction well inside its time limit. */
@@ -7,16 +7,17 @@ const MAX_BYTES = 20 * 1024 ** 3;
 const URGENT_DAYS = 2;
 
 /** Of a day that Google may still rewrite, in any time zone. */
-export const isRecent = ({ date }: Step, now: number): boolean => date >= isoDate(now - 5 * DAY_MS);
+export const isRecent = ({ date }: PlannedLoad, now: number): boolean =>
+  date >= isoDate(now - 5 * DAY_MS);
 
 /** The newest days go by themselves, so that they wait for none of a backfill's exports. */
-export function batches(steps: readonly Step[], now: number): Step[][] {
+export function splitIntoBatches(steps: readonly PlannedLoad[], now: number): PlannedLoad[][] {
   const [newest] = steps;
   if (!newest) return [];
   const urgentFrom = isRecent(newest, now)
     ? isoDate(Date.parse(newest.date) - URGENT_DAYS * DAY_MS)
     : '';
-  const all: Step[][] = [];
+  const all: PlannedLoad[][] = [];
   let bytes = 0;
   for (const step of steps) {
     const batch = all.at(-1);

@@ -11,7 +11,7 @@ import type { ObjectName } from '../../model/names.ts';
 import { ensure } from '../core/checklist.ts';
 import { type Database, runAll, Sql, sql } from '../ports/sql.ts';
 import type { SqlWarehouse } from '../staged/publish.ts';
-import type { Load } from '../staged/warehouse.ts';
+import type { PendingLoad } from '../staged/warehouse.ts';
 import type { Ga4Ports } from './ports.ts';
 import { ga4Warehouse } from './sinks.ts';
 import { EVENT_PARAMS, typedQuery } from './views.ts';
@@ -38,7 +38,7 @@ function withoutNulls(value: unknown): unknown {
   return parse(stringify(value) ?? '', (_, inner) => inner ?? undefined);
 }
 
-export function canaryLoad(runId: string, folder: string, rows: number, sink = ''): Load {
+export function canaryLoad(runId: string, folder: string, rows: number, sink = ''): PendingLoad {
   const detail = {
     ...({ format: 1, table: 'the canary', streaming: false, read: { by: 'query' } } as const),
     ...{ readAt: 0, reason: 'doctor', reloads: [], totals: { loads: 1, bytesBilled: 0 } },

@@ -2,23 +2,23 @@ import pLimit from 'p-limit';
 import { type Ga4Slice, sliceOfTable } from '../../model/kinds/ga4/export-types.ts';
 import type { Ga4Property } from '../../model/kinds/ga4/settings.ts';
 import { type Fault, faultOf } from '../core/errors.ts';
-import type { Source } from '../ports/source.ts';
-import { type Heads, type Note, notesNamed } from '../staged/ledger.ts';
-import type { Survey } from '../staged/rules.ts';
-import { openRequests, type State } from '../staged/state.ts';
-import { type Ga4Table, plan, SETTLING_MS } from './plan.ts';
+import type { SourceDataset } from '../ports/source.ts';
+import { type LedgerHeads, type LedgerNote, notesNamed } from '../staged/ledger.ts';
+import type { SourceCheck } from '../staged/rules.ts';
+import { openRequests, type StagedState } from '../staged/state.ts';
+import { type Ga4Table, planLoads, SETTLING_MS } from './plan.ts';
 import type { Ga4Ports } from './ports.ts';
-import { requestsOwing, sliceName } from './slices.ts';
+import { pendingReloads, sliceName } from './slices.ts';
 
 /** Keeps under BigQuery's 100 calls a second. */
-export const PARALLEL_LOOKS = 8;
+export const PARALLEL_DESCRIBES = 8;
 /** Many backfills share those calls, so a check looks only at the tables that are next. */
-const BACKLOG_LOOKS = 300;
+const MAX_BACKLOG_DESCRIBES = 300;
 /** The note of the first date, for a property without an initial load. */
 const START = 'start';
 
 /** The dataset's GA4 tables, of every export. */
-export async function listGa4Tables(source: Source) {
+export async function listGa4Tables(source: SourceDataset) {
   return (await source.listTables()).flatMap((table) => {
     const parts = sliceOfTable(table.name);
     return parts ? [{ ...table, ...parts, slice: sliceName(parts) }] : [];
@@ -26,7 +26,11 @@ export async function listGa4Tables(source: Source) {
 }
 
 /** Whether the property loads a slice: one of its exports, from its start on. */
-export function wantedBy(settings: Ga4Property, heads: Heads, notes: readonly Note[]) {
+export function sliceFilter(
+  settings: Ga4Property,
+  heads: LedgerHeads,
+  notes: readonly LedgerNote[],
+) {
   const [noted = ''] = settings.initialLoad ? [] : notesNamed(notes, START).map(String);
   return ({ type, date }: Ga4Slice): boolean =>
     settings.exports.includes(type) &&
@@ -35,12 +39,12 @@ export function wantedBy(settings: Ga4Property, heads: Heads, notes: readonly No
 }
 
 /** Lists the dataset, looks at the tables that may have changed, and plans from what it saw. */
-export async function survey(
+export async function checkGa4Source(
   settings: Ga4Property,
   { source, clock, extractQuota }: Ga4Ports,
-  state: State,
+  state: StagedState,
   scope: { everything: boolean; also: ReadonlySet<string> },
-): Promise<Survey> {
+): Promise<SourceCheck> {
   const all = await listGa4Tables(source);
   const newestDate =
     all
@@ -48,39 +52,44 @@ export async function survey(
       .sort()
       .at(-1) ?? '';
   const requests = openRequests(state);
-  const owing = requestsOwing(requests);
+  const reloadsOf = pendingReloads(requests);
   const starting = !settings.initialLoad && notesNamed(state.notes, START).length === 0;
   const notes = starting ? [{ name: START, value: newestDate }] : [];
-  const isWanted = wantedBy(settings, state.heads, [...state.notes, ...notes]);
+  const isWanted = sliceFilter(settings, state.heads, [...state.notes, ...notes]);
   // A reload that names its first date may reach back past the property's start.
   const listed = all.filter(
     (table) =>
       isWanted(table) ||
-      (settings.exports.includes(table.type) && owing(table.slice).some(({ from }) => from)),
+      (settings.exports.includes(table.type) && reloadsOf(table.slice).some(({ from }) => from)),
   );
   const waiting = new Set([...state.waiting, ...scope.also]);
 
-  const worthALook = listed.filter(({ slice, createdAt }) => {
+  const mayHaveChanged = listed.filter(({ slice, createdAt }) => {
     const detail = state.heads[slice]?.detail;
     if (scope.everything || detail?.version.createdAt !== createdAt) return true;
     // By the previous check, so that the first one after 72 hours still looks.
     const recent = (state.checkedAt ?? 0) < createdAt + SETTLING_MS;
     const hasProblem = slice in state.failures || slice in state.holds;
     return (
-      recent || hasProblem || !detail.marks.closed || waiting.has(slice) || owing(slice).length > 0
+      recent ||
+      hasProblem ||
+      !detail.marks.closed ||
+      waiting.has(slice) ||
+      reloadsOf(slice).length > 0
     );
   });
 
-  const newestFirst = worthALook.toSorted((a, b) => b.date.localeCompare(a.date));
+  const newestFirst = mayHaveChanged.toSorted((a, b) => b.date.localeCompare(a.date));
   const backlog = newestFirst.filter(
-    ({ slice }) => !(slice in state.heads || slice in state.failures) && owing(slice).length === 0,
+    ({ slice }) =>
+      !(slice in state.heads || slice in state.failures) && reloadsOf(slice).length === 0,
   );
-  const later = new Set(extractQuota ? backlog.slice(BACKLOG_LOOKS) : []);
+  const later = new Set(extractQuota ? backlog.slice(MAX_BACKLOG_DESCRIBES) : []);
   const looked = newestFirst.filter((table) => !later.has(table));
 
   const tables: Ga4Table[] = [];
   const unreadable = new Map<string, Fault>();
-  await pLimit(PARALLEL_LOOKS).map(looked, async ({ name, slice, type, date }) => {
+  await pLimit(PARALLEL_DESCRIBES).map(looked, async ({ name, slice, type, date }) => {
     try {
       const table = await source.describe(name);
       if (table) tables.push({ ...table, type, date });
@@ -90,7 +99,7 @@ export async function survey(
   });
 
   const { heads } = state;
-  const steps = plan({ ...settings, tables, newestDate, heads, requests, now: clock.now() });
+  const steps = planLoads({ ...settings, tables, newestDate, heads, requests, now: clock.now() });
   return {
     steps,
     unreadable,

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { ExportType } from '../../model/kinds/ga4/export-types.ts';
 import type { Field } from '../ports/source.ts';
-import { type Note, notesNamed } from '../staged/ledger.ts';
+import { type LedgerNote, notesNamed } from '../staged/ledger.ts';
 import type { Exclusion } from './exclusion.ts';
 
 /** GA4 has under 200; a junk file must not make a view too wide to create. */
@@ -13,12 +13,16 @@ export type ValueType = (typeof VALUE_TYPES)[number];
 
 const columnSchema = z.object({ path: z.array(z.string()), type: z.enum(VALUE_TYPES) });
 /** A value in a row that no array lies on the way to. */
-export type Column = z.output<typeof columnSchema>;
+export type ViewColumn = z.output<typeof columnSchema>;
 
 const noteName = (type: ExportType): string => `columns/${type}`;
 
-function columnsOf(fields: readonly Field[], excluded: Exclusion, parent: string[] = []): Column[] {
-  return fields.flatMap(({ name, type, repeated, fields: inner }): Column[] => {
+function columnsOf(
+  fields: readonly Field[],
+  excluded: Exclusion,
+  parent: string[] = [],
+): ViewColumn[] {
+  return fields.flatMap(({ name, type, repeated, fields: inner }): ViewColumn[] => {
     const path = [...parent, name];
     if (excluded.within(name).isTotal) return [];
     if (repeated) return [{ path, type: 'ARRAY' }];
@@ -33,12 +37,15 @@ function widened(a: ValueType, b: ValueType): ValueType {
   return [a, b].every((type) => type === 'INTEGER' || type === 'FLOAT') ? 'FLOAT' : 'VARIANT';
 }
 
-const keyOf = ({ path }: Column): string => JSON.stringify(path);
+const keyOf = ({ path }: ViewColumn): string => JSON.stringify(path);
 
 /** Every column that any table of these exports has had, in a type that holds all its values. */
-export function knownColumns(notes: readonly Note[], types: readonly ExportType[]): Column[] {
+export function knownColumns(
+  notes: readonly LedgerNote[],
+  types: readonly ExportType[],
+): ViewColumn[] {
   const noted = types.flatMap((type) => notesNamed(notes, noteName(type)).flat());
-  const columns = new Map<string, Column>();
+  const columns = new Map<string, ViewColumn>();
   for (const column of z.array(columnSchema).parse(noted)) {
     const type = widened(column.type, columns.get(keyOf(column))?.type ?? column.type);
     columns.set(keyOf(column), { path: column.path, type });
@@ -51,8 +58,8 @@ export function columnNotes(
   type: ExportType,
   fields: readonly Field[],
   excluded: Exclusion,
-  notes: readonly Note[],
-): Note[] {
+  notes: readonly LedgerNote[],
+): LedgerNote[] {
   const known = new Map(knownColumns(notes, [type]).map((column) => [keyOf(column), column.type]));
   let room = MAX_COLUMNS - known.size;
   const added = columnsOf(fields, excluded).filter((column) => {

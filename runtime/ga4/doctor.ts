@@ -6,8 +6,8 @@ import type { StateStore } from '../core/state-store.ts';
 import { sql } from '../ports/sql.ts';
 import { lastTurn } from '../staged/ledger.ts';
 import { runFolder } from '../staged/run.ts';
-import { Delivery } from '../staged/staged-files.ts';
-import type { State } from '../staged/state.ts';
+import { StagedFiles } from '../staged/staged-files.ts';
+import type { StagedState } from '../staged/state.ts';
 import { CANARY_ROWS, CanaryTables, canaryLoad } from './canary.ts';
 import { listGa4Tables } from './check-source.ts';
 import { Exclusion } from './exclusion.ts';
@@ -51,14 +51,14 @@ async function sendCanary(
   settings: Ga4Property,
   ports: Ga4Ports,
   checks: Checklist,
-  store: StateStore<State>,
+  store: StateStore<StagedState>,
 ) {
   const { doctor, landing, pipe, stagingBucket } = ports;
   const { stagingPrefix } = ga4Names(settings);
   const runId = `doctor-${ports.newId()}`;
   const folder = runFolder(runId, 1);
   const loads = [canaryLoad(runId, folder, CANARY_ROWS)];
-  const delivery = new Delivery(ports, stagingPrefix);
+  const delivery = new StagedFiles(ports, stagingPrefix);
   const scratch = new CanaryTables(ports, settings.property, folder);
   const landed = async () => (await landing.count([folder])).get(folder) ?? 0;
   const staged = () => stagingBucket.list(`${stagingPrefix}run=${runId}/`);
@@ -119,7 +119,7 @@ async function sendCanary(
 export async function ga4Doctor(
   settings: Ga4Property,
   ports: Ga4Ports,
-  store: StateStore<State>,
+  store: StateStore<StagedState>,
 ): Promise<Finding[]> {
   const checks = new Checklist();
   // With the lease, no worker sweeps the canary out of the landing table.

@@ -3,14 +3,14 @@ import type { Ga4Property } from '../../model/kinds/ga4/settings.ts';
 import { DAY_MS, MINUTE_MS, WAKE_MINUTES } from '../../model/time.ts';
 import type { Clock } from '../core/clock.ts';
 import type { Bucket } from '../ports/bucket.ts';
-import type { Step } from '../staged/run.ts';
+import type { PlannedLoad } from '../staged/run.ts';
 import { isRecent } from './batches.ts';
 
 /** What BigQuery lets a project extract in a day. */
 export const EXTRACT_QUOTA = { jobs: 100_000, bytes: 50 * 1024 ** 4 };
-const OVERDRAFT = 0.1;
-const CROWD = 200;
-const GATHERING_MS = (WAKE_MINUTES + 1) * MINUTE_MS;
+const MAX_OVERSHOOT = 0.1;
+const MAX_PROPERTIES_AT_START = 200;
+const STARTUP_WINDOW_MS = (WAKE_MINUTES + 1) * MINUTE_MS;
 const MEASURES = ['jobs', 'bytes'] as const;
 const PREFIX = 'extracts/1/';
 
@@ -58,19 +58,19 @@ function allowance(claims: readonly Claim[], property: string, budget: Amount): 
 }
 
 /** Shares a part of the daily quota among a deployment's backfills, and so saves the rest for today. */
-export function extractRation(
+export function extractQuotaLimiter(
   { property, deployment }: Ga4Property,
   { stateBucket, clock }: { stateBucket: Bucket; clock: Clock },
   quota: Amount,
 ) {
   const share = deployment.google.backfillShare;
   const budget = { jobs: quota.jobs * share, bytes: quota.bytes * share };
-  return async (batch: readonly Step[], isLast: boolean): Promise<Step[]> => {
+  return async (batch: readonly PlannedLoad[], isLast: boolean): Promise<PlannedLoad[]> => {
     const now = clock.now();
     const old = batch.filter((step) => step.read.by === 'extract' && !isRecent(step, now));
     if (old.length === 0) return [...batch];
 
-    const claim = async (steps: readonly Step[], wantsMore: boolean) => {
+    const claim = async (steps: readonly PlannedLoad[], wantsMore: boolean) => {
       const { jobs, bytes } = total(
         steps.map(({ version }) => ({ jobs: 1, bytes: version.bytes })),
       );
@@ -88,20 +88,23 @@ export function extractRation(
       all.filter(({ at }) => now - at < DAY_MS).sort((a, b) => a.at - b.at);
     let claims = await listOthers();
     // After a deploy, the first to wake takes no more than a crowd's share until all have woken.
-    const gatheringMs = (liveOf(claims)[0]?.at ?? now) + GATHERING_MS - now;
+    const startupLeftMs = (liveOf(claims)[0]?.at ?? now) + STARTUP_WINDOW_MS - now;
     const own = total([
       parseClaim(whole),
       ...liveOf(claims).filter((it) => it.property === property),
     ]);
-    if (gatheringMs > 0 && MEASURES.some((it) => own[it] > budget[it] / CROWD)) {
-      await clock.sleep(gatheringMs);
+    if (
+      startupLeftMs > 0 &&
+      MEASURES.some((it) => own[it] > budget[it] / MAX_PROPERTIES_AT_START)
+    ) {
+      await clock.sleep(startupLeftMs);
       claims = await listOthers();
     }
     const live = liveOf(claims);
     const left = allowance(live, property, budget);
     // A table larger than a share would wait for ever, so a day's first may go a little past the budget.
     const isFirst = !live.some((it) => it.property === property && it.jobs > 0);
-    const forFirst = isFirst ? budget.bytes + quota.bytes * OVERDRAFT - total(live).bytes : 0;
+    const forFirst = isFirst ? budget.bytes + quota.bytes * MAX_OVERSHOOT - total(live).bytes : 0;
     let bytes = 0;
     const granted = old.filter(({ version }, at) => {
       bytes += version.bytes;

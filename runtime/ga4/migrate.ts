@@ -7,11 +7,11 @@ import { quoteName } from '../../model/quoting.ts';
 import { isKind, messageOf } from '../core/errors.ts';
 import type { MigratedTable, Migration } from '../core/pipeline.ts';
 import type { StateStore } from '../core/state-store.ts';
-import { type Database, joined, type Sql, sql } from '../ports/sql.ts';
+import { type Database, joinSql, type Sql, sql } from '../ports/sql.ts';
 import { headsOf } from '../staged/ledger.ts';
-import type { State } from '../staged/state.ts';
-import type { Load } from '../staged/warehouse.ts';
-import { listGa4Tables, wantedBy } from './check-source.ts';
+import type { StagedState } from '../staged/state.ts';
+import type { PendingLoad } from '../staged/warehouse.ts';
+import { listGa4Tables, sliceFilter } from './check-source.ts';
 import type { Ga4Ports } from './ports.ts';
 import { ga4Warehouse } from './sinks.ts';
 import { sliceName } from './slices.ts';
@@ -60,7 +60,7 @@ function loadOf(
   { date, rows }: Day,
   runId: string,
   now: number,
-): Load {
+): PendingLoad {
   return {
     sink: from[2],
     date,
@@ -104,7 +104,7 @@ async function copyDays(
     ga4Names(settings),
     (dates) => sql`SELECT "RAW" AS raw, CAST("SOURCE_TABLE_DATE" AS VARCHAR) AS folder
       FROM ${database.dialect.foreignTable(from)}
-      WHERE "SOURCE_TABLE_DATE" IN (${joined(dates.map((date) => sql`CAST(${date} AS DATE)`))})`,
+      WHERE "SOURCE_TABLE_DATE" IN (${joinSql(dates.map((date) => sql`CAST(${date} AS DATE)`))})`,
   );
   for (let at = 0; at < days.length; at += DAYS_PER_TRANSACTION) {
     const batch = days.slice(at, at + DAYS_PER_TRANSACTION);
@@ -127,16 +127,16 @@ function grantsFor(settings: Ga4Property, table: ObjectName): string {
 }
 
 /** Copies from Snowflake's connector the complete days that Firn neither has nor will load from BigQuery. */
-export async function migrate(
+export async function migrateFromConnector(
   settings: Ga4Property,
   ports: Ga4Ports,
-  store: StateStore<State>,
+  store: StateStore<StagedState>,
   options: { from: string | undefined; apply: boolean },
 ): Promise<Migration> {
   const { database, source, warehouse } = ports;
   const schema = connectorSchema(settings, options.from);
   const heads = headsOf(await warehouse.heads());
-  const isWanted = wantedBy(settings, heads, await warehouse.notes());
+  const isWanted = sliceFilter(settings, heads, await warehouse.notes());
   const inSource = new Set(
     (await listGa4Tables(source)).filter(isWanted).map(({ slice }) => slice),
   );
@@ -190,7 +190,7 @@ export async function migrate(
 }
 
 /** `status` shows the copied days at once, and the next run reads the ledger for itself. */
-async function showInState({ warehouse }: Ga4Ports, store: StateStore<State>): Promise<void> {
+async function showInState({ warehouse }: Ga4Ports, store: StateStore<StagedState>): Promise<void> {
   const heads = headsOf(await warehouse.heads());
   await store.read();
   await store.update((state) => {

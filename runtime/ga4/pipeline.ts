@@ -4,42 +4,49 @@ import { LOG_LINES } from '../../model/log-lines.ts';
 import { notOffered, type Pipeline, type ReloadOptions } from '../core/pipeline.ts';
 import { readStatus } from '../core/reports.ts';
 import { stagedPipeline } from '../staged/pipeline.ts';
-import type { Rules } from '../staged/rules.ts';
-import { batches } from './batches.ts';
-import { survey } from './check-source.ts';
+import type { StagedRules } from '../staged/rules.ts';
+import { splitIntoBatches } from './batches.ts';
+import { checkGa4Source } from './check-source.ts';
 import { columnNotes } from './columns.ts';
 import { ga4Doctor } from './doctor.ts';
 import { Exclusion } from './exclusion.ts';
-import { extractRation } from './extract-quota.ts';
-import { migrate } from './migrate.ts';
+import { extractQuotaLimiter } from './extract-quota.ts';
+import { migrateFromConnector } from './migrate.ts';
 import type { Ga4Ports } from './ports.ts';
-import { fallback, review } from './review.ts';
-import { covers, parseSlice } from './slices.ts';
-import { remarksOf, statusOf } from './status.ts';
+import { reviewExport, snapshotFallback } from './review.ts';
+import { parseSlice, reloadCovers } from './slices.ts';
+import { ga4Status, statusNotesOf } from './status.ts';
 import { exclusionNotes, exclusionProblems, withExclusionNotes } from './unmatched-exclusions.ts';
-import { compare } from './verify.ts';
-import { viewsOf } from './views.ts';
-import { volumeOf } from './volume.ts';
+import { compareSlices } from './verify.ts';
+import { ga4Views } from './views.ts';
+import { ga4Volume } from './volume.ts';
 
-function rulesOf(settings: Ga4Property, ports: Ga4Ports): Rules {
+function rulesOf(settings: Ga4Property, ports: Ga4Ports): StagedRules {
   const { source, viewDialect } = ports;
   const excluded = Exclusion.of(settings.excludeFields);
   return {
-    survey: async (state, scope) =>
-      withExclusionNotes(settings, source, state, await survey(settings, ports, state, scope)),
-    review: (...exported) => review(settings, source, ...exported),
+    checkSource: async (state, scope) =>
+      withExclusionNotes(
+        settings,
+        source,
+        state,
+        await checkGa4Source(settings, ports, state, scope),
+      ),
+    review: (...exported) => reviewExport(settings, source, ...exported),
     async notes({ slice, table, read }, known) {
       const fields = await source.fields(table, read);
       const columns = columnNotes(parseSlice(slice).type, fields, excluded, known);
       return [...columns, ...exclusionNotes(settings, fields)];
     },
-    views: (notes) => viewsOf(settings, viewDialect, notes),
-    remarks: (state) => remarksOf(settings, state),
+    views: (notes) => ga4Views(settings, viewDialect, notes),
+    statusNotes: (state) => statusNotesOf(settings, state),
     configuredReloads: settings.reloads,
-    ...(ports.extractQuota && { ration: extractRation(settings, ports, ports.extractQuota) }),
-    batches: (steps) => batches(steps, ports.clock.now()),
-    fallback,
-    covers,
+    ...(ports.extractQuota && {
+      withinQuota: extractQuotaLimiter(settings, ports, ports.extractQuota),
+    }),
+    batches: (steps) => splitIntoBatches(steps, ports.clock.now()),
+    fallback: snapshotFallback,
+    covers: reloadCovers,
   };
 }
 
@@ -69,25 +76,25 @@ export function ga4Pipeline(settings: Ga4Property, ports: Ga4Ports): Pipeline {
       const { report, state } = await work(rules, options);
       // Only a check can tell: between two, the source may have rows that no one has looked for.
       const checked = options.trigger === 'schedule' && report.outcome === 'finished';
-      if (checked && statusOf(settings, state, clock.now()).stale) log.error({}, LOG_LINES.stale);
+      if (checked && ga4Status(settings, state, clock.now()).stale) log.error({}, LOG_LINES.stale);
       const unmatched = exclusionProblems(settings, state);
       if (checked)
         for (const problem of unmatched) log.error({ ...problem }, LOG_LINES.sliceFailed);
       return { ...report, problems: [...report.problems, ...unmatched] };
     },
-    status: () => readStatus(openStore(), clock, (state, now) => statusOf(settings, state, now)),
+    status: () => readStatus(openStore(), clock, (state, now) => ga4Status(settings, state, now)),
     reload,
     ...controls,
     async verify(options) {
-      const { compared, differences } = await compare(settings, ports, options);
+      const { compared, differences } = await compareSlices(settings, ports, options);
       const slices = differences.filter(({ repairable }) => repairable).map(({ slice }) => slice);
       const made =
         options.repair && slices.length > 0 ? await reload({ slices, force: false }) : null;
       return { compared, differences, repair: made };
     },
     replay: notOffered(`${property} has no dead letters; \`firn run\` retries its failures`),
-    volume: () => volumeOf(settings, ports.source),
+    volume: () => ga4Volume(settings, ports.source),
     doctor: () => ga4Doctor(settings, ports, openStore()),
-    migrate: (options) => migrate(settings, ports, openStore(), options),
+    migrate: (options) => migrateFromConnector(settings, ports, openStore(), options),
   };
 }

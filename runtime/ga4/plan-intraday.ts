@@ -1,6 +1,6 @@
 import type { SourceTable } from '../ports/source.ts';
-import { cursorOf, type Entry } from '../staged/ledger.ts';
-import { type Decision, snapshot, upTo } from './decisions.ts';
+import { cursorOf, type LedgerEntry } from '../staged/ledger.ts';
+import { type Decision, replaceBySnapshot, replaceUpTo } from './decisions.ts';
 
 /** Whether the table's row count is exact, and all of those rows were committed before `time`. */
 export const settledBefore = (table: SourceTable, time: number): boolean =>
@@ -8,12 +8,12 @@ export const settledBefore = (table: SourceTable, time: number): boolean =>
 
 /** By cursor while more rows are to be expected; otherwise by the free extract. */
 function whole(table: SourceTable, until: number, closing: boolean, reason: string) {
-  if (closing && !table.streaming) return snapshot(table, reason);
+  if (closing && !table.streaming) return replaceBySnapshot(table, reason);
   // A table younger than the safety lag has nothing that can be read yet.
-  return until > table.version.createdAt ? upTo(until, reason) : undefined;
+  return until > table.version.createdAt ? replaceUpTo(until, reason) : undefined;
 }
 
-function changedSinceSnapshot(table: SourceTable, head: Entry): boolean {
+function changedSinceSnapshot(table: SourceTable, head: LedgerEntry): boolean {
   const { version, streaming } = head.detail;
   // Flushing a buffer moves the modified time, and adds nothing to a snapshot that read it.
   const rewritten = !streaming && table.version.modifiedAt !== version.modifiedAt;
@@ -22,7 +22,7 @@ function changedSinceSnapshot(table: SourceTable, head: Entry): boolean {
 
 export function decideIntraday(
   table: SourceTable,
-  head: Entry | undefined,
+  head: LedgerEntry | undefined,
   { requested, closing }: { requested: boolean; closing: boolean },
 ): Decision | undefined {
   if (head?.detail.version.createdAt !== table.version.createdAt) {
@@ -33,9 +33,9 @@ export function decideIntraday(
   const final = closing && !head.detail.marks.closed;
   if (cursor === undefined) {
     // No commit time is known for a snapshot's last row, so an increment would double rows.
-    if (requested) return snapshot(table, 'requested');
-    if (final) return snapshot(table, 'final');
-    return changedSinceSnapshot(table, head) ? snapshot(table, 'changed') : undefined;
+    if (requested) return replaceBySnapshot(table, 'requested');
+    if (final) return replaceBySnapshot(table, 'final');
+    return changedSinceSnapshot(table, head) ? replaceBySnapshot(table, 'changed') : undefined;
   }
 
   const settled = settledBefore(table, cursor);

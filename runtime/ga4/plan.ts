@@ -6,12 +6,12 @@ import {
 } from '../../model/kinds/ga4/export-types.ts';
 import { DAY_MS, HOUR_MS } from '../../model/time.ts';
 import { type SourceTable, sameVersion } from '../ports/source.ts';
-import type { Entry, Heads } from '../staged/ledger.ts';
-import type { Step } from '../staged/run.ts';
+import type { LedgerEntry, LedgerHeads } from '../staged/ledger.ts';
+import type { PlannedLoad } from '../staged/run.ts';
 import type { ReloadRequest } from '../staged/state.ts';
-import { type Decision, snapshot } from './decisions.ts';
+import { type Decision, replaceBySnapshot } from './decisions.ts';
 import { decideIntraday } from './plan-intraday.ts';
-import { parseSlice, requestsOwing, sliceName } from './slices.ts';
+import { parseSlice, pendingReloads, sliceName } from './slices.ts';
 
 /** For this long, Google says, a daily table may still be updated. */
 export const SETTLING_MS = 72 * HOUR_MS;
@@ -25,12 +25,12 @@ export interface PlanInput {
   readonly tables: readonly Ga4Table[];
   /** Of all GA4 tables in the dataset. */
   readonly newestDate: string;
-  readonly heads: Heads;
+  readonly heads: LedgerHeads;
   readonly requests: readonly ReloadRequest[];
   readonly now: number;
 }
 
-function whyReload(table: SourceTable, head: Entry, policy: ReloadPolicy, now: number) {
+function whyReload(table: SourceTable, head: LedgerEntry, policy: ReloadPolicy, now: number) {
   const { version, streaming, readAt, marks } = head.detail;
   if (policy === 'on-change') {
     const changed = table.streaming || streaming || !sameVersion(table.version, version);
@@ -42,12 +42,12 @@ function whyReload(table: SourceTable, head: Entry, policy: ReloadPolicy, now: n
 
 function decideWhole(
   table: Ga4Table,
-  head: Entry | undefined,
+  head: LedgerEntry | undefined,
   requested: boolean,
   { reloadPolicy, now }: PlanInput,
 ): Decision | undefined {
-  if (!head) return snapshot(table, 'new');
-  if (requested) return snapshot(table, 'requested');
+  if (!head) return replaceBySnapshot(table, 'new');
+  if (requested) return replaceBySnapshot(table, 'requested');
   // A fresh table is rewritten all day, so it is of no use without reloads.
   const reason = whyReload(
     table,
@@ -55,17 +55,17 @@ function decideWhole(
     table.type === 'fresh_daily' ? 'on-change' : reloadPolicy,
     now,
   );
-  return reason && snapshot(table, reason);
+  return reason && replaceBySnapshot(table, reason);
 }
 
 /** What to load, newest date first, so that a backfill never delays today. */
-export function plan(input: PlanInput): Step[] {
+export function planLoads(input: PlanInput): PlannedLoad[] {
   const { property, heads, newestDate, now } = input;
-  const owing = requestsOwing(input.requests);
-  const steps = input.tables.flatMap((table): Step[] => {
+  const reloadsOf = pendingReloads(input.requests);
+  const steps = input.tables.flatMap((table): PlannedLoad[] => {
     const slice = sliceName(table);
     const head = heads[slice];
-    const requests = owing(slice);
+    const requests = reloadsOf(slice);
     const requested = requests.length > 0;
     const { bornAt, firstLoadedAt, closed } = head?.detail.marks ?? {
       bornAt: table.version.createdAt,
@@ -94,6 +94,6 @@ export function plan(input: PlanInput): Step[] {
       },
     ];
   });
-  const rank = ({ slice }: Step) => EXPORT_TYPES.indexOf(parseSlice(slice).type);
+  const rank = ({ slice }: PlannedLoad) => EXPORT_TYPES.indexOf(parseSlice(slice).type);
   return steps.sort((a, b) => b.date.localeCompare(a.date) || rank(a) - rank(b));
 }

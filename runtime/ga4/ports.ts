@@ -1,6 +1,6 @@
 import type { ObjectName } from '../../model/names.ts';
 import type { Checklist } from '../core/checklist.ts';
-import type { Source } from '../ports/source.ts';
+import type { SourceDataset } from '../ports/source.ts';
 import type { Database } from '../ports/sql.ts';
 import type { CreateView } from '../ports/views.ts';
 import type { StagedPorts } from '../staged/ports.ts';
@@ -40,7 +40,7 @@ export interface DoctorPorts {
 }
 
 export interface Ga4Ports extends StagedPorts {
-  readonly source: Source;
+  readonly source: SourceDataset;
   readonly viewDialect: ViewDialect;
   /** For what a load never does: verify, migrate and doctor. */
   readonly database: Database;

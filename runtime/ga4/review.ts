@@ -1,10 +1,10 @@
 import type { Ga4Property } from '../../model/kinds/ga4/settings.ts';
 import { isKind } from '../core/errors.ts';
-import { type Source, type SourceTable, sameVersion } from '../ports/source.ts';
-import type { Entry } from '../staged/ledger.ts';
-import type { Exported, Verdict } from '../staged/rules.ts';
-import type { Run, Step } from '../staged/run.ts';
-import { snapshot, upTo } from './decisions.ts';
+import { type SourceDataset, type SourceTable, sameVersion } from '../ports/source.ts';
+import type { LedgerEntry } from '../staged/ledger.ts';
+import type { ExportVerdict, FinishedExport } from '../staged/rules.ts';
+import type { PlannedLoad, Run } from '../staged/run.ts';
+import { replaceBySnapshot, replaceUpTo } from './decisions.ts';
 import { settledBefore } from './plan-intraday.ts';
 import { parseSlice } from './slices.ts';
 
@@ -18,7 +18,7 @@ function moved(run: Run, table: SourceTable): boolean {
 }
 
 /** The source's own count of rows before `until`, where it is free or the ingestion is final. */
-async function audit(source: Source, run: Run, table: SourceTable, until: number) {
+async function audit(source: SourceDataset, run: Run, table: SourceTable, until: number) {
   if (settledBefore(table, until)) return { rows: table.version.rows, bytesBilled: 0 };
   return run.reason === 'final' ? source.countUntil(run.table, until) : undefined;
 }
@@ -28,7 +28,7 @@ function shrinkHold(
   run: Run,
   before: number,
   after: number,
-): Verdict | undefined {
+): ExportVerdict | undefined {
   const lost = before - after;
   if (run.force || lost <= SHRINK_FLOOR_ROWS || lost <= before * shrinkLimit) return undefined;
   const { type, date } = parseSlice(run.slice);
@@ -42,13 +42,13 @@ function shrinkHold(
 }
 
 /** Decides, from a second look at the table, whether an export may be published. */
-export async function review(
+export async function reviewExport(
   settings: Ga4Property,
-  source: Source,
+  source: SourceDataset,
   run: Run,
-  parent: Entry | undefined,
-  { rows, bytesBilled }: Exported,
-): Promise<Verdict> {
+  parent: LedgerEntry | undefined,
+  { rows, bytesBilled }: FinishedExport,
+): Promise<ExportVerdict> {
   const before = parent?.sliceRows ?? 0;
   const after = run.action === 'append' ? before + rows : rows;
   const table = await source.describe(run.table);
@@ -61,8 +61,8 @@ export async function review(
   if (read.by === 'appends' && counted && counted.rows !== after) {
     const byCursor = run.action === 'append' && (table.streaming || !run.marks.closed);
     const decision = byCursor
-      ? upTo(read.until, 'count differs')
-      : snapshot(table, 'count differs');
+      ? replaceUpTo(read.until, 'count differs')
+      : replaceBySnapshot(table, 'count differs');
     const { version, streaming } = table;
     return { verdict: 'instead', step: { ...run, ...decision, version, streaming } };
   }
@@ -77,7 +77,7 @@ export async function review(
 }
 
 /** APPENDS is refused for a cursor past the time-travel window, and on some kinds of table. */
-export const fallback = (run: Run, error: unknown): Step | undefined =>
+export const snapshotFallback = (run: Run, error: unknown): PlannedLoad | undefined =>
   run.read.by === 'appends' && isKind(error, 'refused', 'denied')
-    ? { ...run, ...snapshot(run, 'cursor refused') }
+    ? { ...run, ...replaceBySnapshot(run, 'cursor refused') }
     : undefined;

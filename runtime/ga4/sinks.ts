@@ -3,10 +3,10 @@ import {
   type Connection,
   type Database,
   type Dialect,
-  joined,
+  joinSql,
   Sql,
   sql,
-  values,
+  valuesClause,
 } from '../ports/sql.ts';
 import {
   ensureAllRows,
@@ -14,10 +14,10 @@ import {
   SqlWarehouse,
   type WarehouseTables,
 } from '../staged/publish.ts';
-import type { Load } from '../staged/warehouse.ts';
+import type { PendingLoad } from '../staged/warehouse.ts';
 
-const onDatesOf = (loads: readonly Load[]) =>
-  sql`"SOURCE_TABLE_DATE" IN (${joined(loads.map(({ date }) => sql`CAST(${date} AS DATE)`))})`;
+const onDatesOf = (loads: readonly PendingLoad[]) =>
+  sql`"SOURCE_TABLE_DATE" IN (${joinSql(loads.map(({ date }) => sql`CAST(${date} AS DATE)`))})`;
 
 interface Sink {
   readonly dialect: Dialect;
@@ -28,7 +28,7 @@ interface Sink {
 async function fillSink(
   connection: Connection,
   { dialect, table, landedRows }: Sink,
-  loads: readonly Load[],
+  loads: readonly PendingLoad[],
 ): Promise<void> {
   const replacing = loads.filter(({ entry }) => entry.action === 'replace');
   if (replacing.length > 0) {
@@ -37,7 +37,7 @@ async function fillSink(
   const filled = loads.filter(({ entry }) => entry.rows > 0);
   if (filled.length === 0) return;
 
-  const runs = values(filled.map(({ folder, entry, date }) => [folder, entry.runId, date]));
+  const runs = valuesClause(filled.map(({ folder, entry, date }) => [folder, entry.runId, date]));
   await connection.execute(sql`INSERT INTO ${table} (${new Sql(columnList(SINK_LAYOUT))})
     SELECT landed.raw, ${dialect.textToVariant(sql`runs.run_id`)}, CAST(runs.slice_date AS DATE), TRUE
     FROM (${landedRows(filled.map(({ folder }) => folder))}) AS landed

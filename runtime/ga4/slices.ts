@@ -9,7 +9,7 @@ export function parseSlice(slice: string): Ga4Slice {
   return { type: type as ExportType, date };
 }
 
-export function covers(request: ReloadRequest, slice: string): boolean {
+export function reloadCovers(request: ReloadRequest, slice: string): boolean {
   const { type, date } = parseSlice(slice);
   return (
     (request.slices?.includes(slice) ?? true) &&
@@ -20,8 +20,8 @@ export function covers(request: ReloadRequest, slice: string): boolean {
 }
 
 /** Finds the requests that still have to reload a slice. */
-export function requestsOwing(requests: readonly ReloadRequest[]) {
+export function pendingReloads(requests: readonly ReloadRequest[]) {
   const served = requests.map(({ reloaded, held }) => new Set([...reloaded, ...held]));
   return (slice: string): ReloadRequest[] =>
-    requests.filter((request, at) => covers(request, slice) && !served[at]?.has(slice));
+    requests.filter((request, at) => reloadCovers(request, slice) && !served[at]?.has(slice));
 }

@@ -2,14 +2,14 @@ import { type ExportType, sinkName } from '../../model/kinds/ga4/export-types.ts
 import type { Ga4Property } from '../../model/kinds/ga4/settings.ts';
 import type { SliceStatus, Status, StreamStatus } from '../core/pipeline.ts';
 import { optionalTime, stagedProblems, stagedStatus } from '../core/reports.ts';
-import { cursorOf, type Note } from '../staged/ledger.ts';
-import { openRequests, type State } from '../staged/state.ts';
+import { cursorOf, type LedgerNote } from '../staged/ledger.ts';
+import { openRequests, type StagedState } from '../staged/state.ts';
 import { parseSlice } from './slices.ts';
 import { exclusionProblems } from './unmatched-exclusions.ts';
 
 const sum = (numbers: readonly number[]) => numbers.reduce((total, next) => total + next, 0);
 
-function sliceStatus(state: State, slice: string, waiting: ReadonlySet<string>): SliceStatus {
+function sliceStatus(state: StagedState, slice: string, waiting: ReadonlySet<string>): SliceStatus {
   const head = state.heads[slice];
   const stateOf = (): SliceStatus['state'] => {
     if (slice in state.failures) return 'failing';
@@ -26,7 +26,12 @@ function sliceStatus(state: State, slice: string, waiting: ReadonlySet<string>):
   };
 }
 
-function streamStatus(property: string, type: ExportType, state: State, now: number): StreamStatus {
+function streamStatus(
+  property: string,
+  type: ExportType,
+  state: StagedState,
+  now: number,
+): StreamStatus {
   const waiting = new Set([...state.waiting, ...state.runs.map(({ slice }) => slice)]);
   const names = [...new Set([...Object.keys({ ...state.heads, ...state.failures }), ...waiting])]
     .filter((slice) => parseSlice(slice).type === type)
@@ -50,7 +55,7 @@ function streamStatus(property: string, type: ExportType, state: State, now: num
   };
 }
 
-export function statusOf(settings: Ga4Property, state: State, now: number): Status {
+export function ga4Status(settings: Ga4Property, state: StagedState, now: number): Status {
   const streams = settings.sinks.map((type) => streamStatus(settings.property, type, state, now));
   const watched = !state.paused && state.checkedAt !== null;
   return {
@@ -62,7 +67,7 @@ export function statusOf(settings: Ga4Property, state: State, now: number): Stat
 }
 
 /** Each export's backlog, open reloads and last error. */
-export function remarksOf({ sinks }: Ga4Property, state: State): Note[] {
+export function statusNotesOf({ sinks }: Ga4Property, state: StagedState): LedgerNote[] {
   const problems = stagedProblems(state).sort((a, b) => a.at.localeCompare(b.at));
   return sinks.map((type) => {
     const isIts = (slice = '') => parseSlice(slice).type === type;

@@ -2,10 +2,10 @@ import type { Ga4Property } from '../../model/kinds/ga4/settings.ts';
 import { isoTime } from '../../model/time.ts';
 import { isKind } from '../core/errors.ts';
 import type { Problem } from '../core/pipeline.ts';
-import type { Field, Source } from '../ports/source.ts';
-import { type Note, notesNamed } from '../staged/ledger.ts';
-import type { Survey } from '../staged/rules.ts';
-import type { State } from '../staged/state.ts';
+import type { Field, SourceDataset } from '../ports/source.ts';
+import { type LedgerNote, notesNamed } from '../staged/ledger.ts';
+import type { SourceCheck } from '../staged/rules.ts';
+import type { StagedState } from '../staged/state.ts';
 import { Exclusion } from './exclusion.ts';
 import { isKnownField } from './known-fields.ts';
 import { parseSlice } from './slices.ts';
@@ -20,11 +20,11 @@ const PRESENT = 'excludeFields/present';
 const unknownEntries = ({ excludeFields, exports }: Ga4Property): string[] =>
   excludeFields.filter((entry) => !exports.some((type) => isKnownField(type, entry)));
 
-const isNoted = ({ notes }: State, name: string, entry: string): boolean =>
+const isNoted = ({ notes }: StagedState, name: string, entry: string): boolean =>
   notesNamed(notes, name).includes(entry);
 
 /** What one table's schema says of the entries. A table that is gone has no fields, and says nothing. */
-export function exclusionNotes(settings: Ga4Property, fields: readonly Field[]): Note[] {
+export function exclusionNotes(settings: Ga4Property, fields: readonly Field[]): LedgerNote[] {
   if (fields.length === 0) return [];
   return unknownEntries(settings).map((entry) => ({
     name: Exclusion.of([entry]).touches(fields) ? PRESENT : ABSENT,
@@ -35,18 +35,18 @@ export function exclusionNotes(settings: Ga4Property, fields: readonly Field[]):
 /** Holds a new entry against each export's newest loaded table, once, since no load may be due. */
 export async function withExclusionNotes(
   settings: Ga4Property,
-  source: Source,
-  state: State,
-  survey: Survey,
-): Promise<Survey> {
+  source: SourceDataset,
+  state: StagedState,
+  found: SourceCheck,
+): Promise<SourceCheck> {
   const isNew = (entry: string) =>
     !isNoted(state, ABSENT, entry) && !isNoted(state, PRESENT, entry);
-  if (!unknownEntries(settings).some(isNew)) return survey;
+  if (!unknownEntries(settings).some(isNew)) return found;
 
   const readable = Object.values(state.heads)
-    .filter(({ slice }) => survey.listed.has(slice) && !survey.unreadable.has(slice))
+    .filter(({ slice }) => found.listed.has(slice) && !found.unreadable.has(slice))
     .sort((a, b) => a.slice.localeCompare(b.slice));
-  const notes = [...survey.notes];
+  const notes = [...found.notes];
   for (const type of settings.exports) {
     const newest = readable.findLast(({ slice }) => parseSlice(slice).type === type);
     if (!newest) continue;
@@ -57,11 +57,11 @@ export async function withExclusionNotes(
       if (!isKind(error, 'bad-data')) throw error;
     }
   }
-  return { ...survey, notes };
+  return { ...found, notes };
 }
 
 /** From the state alone. Correcting the config ends the problem at once. */
-export function exclusionProblems(settings: Ga4Property, state: State): Problem[] {
+export function exclusionProblems(settings: Ga4Property, state: StagedState): Problem[] {
   return unknownEntries(settings)
     .filter((entry) => isNoted(state, ABSENT, entry) && !isNoted(state, PRESENT, entry))
     .map((entry) => ({

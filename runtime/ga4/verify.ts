@@ -4,10 +4,10 @@ import type { Ga4Property } from '../../model/kinds/ga4/settings.ts';
 import { snowflakeNames } from '../../model/names.ts';
 import { isKind, messageOf } from '../core/errors.ts';
 import type { Difference, VerifyOptions } from '../core/pipeline.ts';
-import { CHECKSUM_MODULUS, type Checksum, type Source } from '../ports/source.ts';
+import { CHECKSUM_MODULUS, type Checksum, type SourceDataset } from '../ports/source.ts';
 import { Sql } from '../ports/sql.ts';
-import { cursorOf, type Entry, headsOf } from '../staged/ledger.ts';
-import { listGa4Tables, PARALLEL_LOOKS, wantedBy } from './check-source.ts';
+import { cursorOf, headsOf, type LedgerEntry } from '../staged/ledger.ts';
+import { listGa4Tables, PARALLEL_DESCRIBES, sliceFilter } from './check-source.ts';
 import { Exclusion } from './exclusion.ts';
 import { settledBefore } from './plan-intraday.ts';
 import type { Ga4Ports } from './ports.ts';
@@ -64,7 +64,12 @@ async function sinkChecksums(
 }
 
 /** Undefined if the source has nothing that the slice should equal; the ledger then stands in. */
-async function sourceChecksum(source: Source, slice: string, field: string[], head?: Entry) {
+async function sourceChecksum(
+  source: SourceDataset,
+  slice: string,
+  field: string[],
+  head?: LedgerEntry,
+) {
   const table = await source.describe(sourceTableName(parseSlice(slice)));
   if (!table) return undefined;
   const sameTable = head?.detail.version.createdAt === table.version.createdAt;
@@ -78,7 +83,7 @@ async function sourceChecksum(source: Source, slice: string, field: string[], he
   });
 }
 
-function problemOf(sink: Checksum, source: Checksum | undefined, head: Entry | undefined) {
+function problemOf(sink: Checksum, source: Checksum | undefined, head: LedgerEntry | undefined) {
   if (!head) return source ? 'not loaded' : 'rows that Firn did not load';
   if (sink.rows < head.sliceRows)
     return `rows are gone from the sink: ${head.sliceRows} were loaded`;
@@ -90,7 +95,11 @@ function problemOf(sink: Checksum, source: Checksum | undefined, head: Entry | u
 }
 
 /** Compares each slice's rows and timestamps with its table, or its rows with the ledger. */
-export async function compare(settings: Ga4Property, ports: Ga4Ports, options: VerifyOptions) {
+export async function compareSlices(
+  settings: Ga4Property,
+  ports: Ga4Ports,
+  options: VerifyOptions,
+) {
   const { source, warehouse } = ports;
   // Days before the start are no longer Firn's, and a repair must not bring them back.
   const from =
@@ -103,7 +112,7 @@ export async function compare(settings: Ga4Property, ports: Ga4Ports, options: V
   const heads = headsOf(await warehouse.heads());
   const tables = await listGa4Tables(source);
   const listed = new Set(tables.map(({ slice }) => slice));
-  const wanted = tables.filter(wantedBy(settings, heads, await warehouse.notes()));
+  const wanted = tables.filter(sliceFilter(settings, heads, await warehouse.notes()));
 
   const slices = [
     ...new Set([...wanted.map(({ slice }) => slice), ...sinks.keys(), ...Object.keys(heads)]),
@@ -113,21 +122,24 @@ export async function compare(settings: Ga4Property, ports: Ga4Ports, options: V
     // One that was published meanwhile cannot be held against either entry.
     .filter((slice) => earlier[slice]?.runId === heads[slice]?.runId)
     .sort();
-  const found = await pLimit(PARALLEL_LOOKS).map(slices, async (slice): Promise<Difference[]> => {
-    const sink = sinks.get(slice) ?? NOTHING;
-    const field = timestampField(settings, parseSlice(slice).type);
-    const differs = (problem: string, sourceRows: number | null = null) => [
-      { slice, problem, sourceRows, sinkRows: sink.rows, repairable: listed.has(slice) },
-    ];
-    try {
-      const theirs = listed.has(slice)
-        ? await sourceChecksum(source, slice, field, heads[slice])
-        : undefined;
-      const problem = problemOf(sink, theirs, heads[slice]);
-      return problem ? differs(problem, theirs?.rows) : [];
-    } catch (error) {
-      return differs(`not compared: ${messageOf(error)}`);
-    }
-  });
+  const found = await pLimit(PARALLEL_DESCRIBES).map(
+    slices,
+    async (slice): Promise<Difference[]> => {
+      const sink = sinks.get(slice) ?? NOTHING;
+      const field = timestampField(settings, parseSlice(slice).type);
+      const differs = (problem: string, sourceRows: number | null = null) => [
+        { slice, problem, sourceRows, sinkRows: sink.rows, repairable: listed.has(slice) },
+      ];
+      try {
+        const theirs = listed.has(slice)
+          ? await sourceChecksum(source, slice, field, heads[slice])
+          : undefined;
+        const problem = problemOf(sink, theirs, heads[slice]);
+        return problem ? differs(problem, theirs?.rows) : [];
+      } catch (error) {
+        return differs(`not compared: ${messageOf(error)}`);
+      }
+    },
+  );
   return { compared: slices.length, differences: found.flat() };
 }

@@ -3,8 +3,8 @@ import { type Ga4Property, ga4Names, ga4ViewNames } from '../../model/kinds/ga4/
 import { type ObjectName, snowflakeNames } from '../../model/names.ts';
 import { quoteName } from '../../model/quoting.ts';
 import type { View } from '../ports/views.ts';
-import type { Note } from '../staged/ledger.ts';
-import { type Column, knownColumns } from './columns.ts';
+import type { LedgerNote } from '../staged/ledger.ts';
+import { knownColumns, type ViewColumn } from './columns.ts';
 import type { KeyedList, ViewDialect } from './ports.ts';
 import { statusViews } from './status-views.ts';
 
@@ -20,7 +20,7 @@ const USER_LISTS: KeyedList[] = [
   { name: 'user_properties', keyPaths: [['value', 'user_property_name'], ['key']] },
 ];
 
-function typed(dialect: ViewDialect, { path, type }: Column): string {
+function typed(dialect: ViewDialect, { path, type }: ViewColumn): string {
   const value = dialect.value('"RAW"', path, type);
   const name = path.at(-1) ?? '';
   if (type === 'STRING' && name.endsWith('_date')) return dialect.compactDate(value);
@@ -32,7 +32,7 @@ function typed(dialect: ViewDialect, { path, type }: Column): string {
 /** The typed columns of a sink's rows. `own` are columns of the rows to pass on as they are. */
 export function typedQuery(
   dialect: ViewDialect,
-  columns: readonly Column[],
+  columns: readonly ViewColumn[],
   { lists, own, rows }: { lists: readonly KeyedList[]; own: readonly string[]; rows: string },
 ): string {
   const flattened = lists.map((list) => ({
@@ -71,10 +71,10 @@ function bestRows(sinks: readonly { type: ExportType; table: string }[]): string
 }
 
 /** All of a property's views, from the columns noted so far. */
-export function viewsOf(
+export function ga4Views(
   settings: Ga4Property,
   dialect: ViewDialect,
-  notes: readonly Note[],
+  notes: readonly LedgerNote[],
 ): View[] {
   const { property, sinks } = settings;
   const { inSchema } = snowflakeNames(settings.deployment);

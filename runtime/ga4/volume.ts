@@ -1,15 +1,15 @@
 import type { Volume } from '../../model/cost/usage.ts';
 import type { ExportType } from '../../model/kinds/ga4/export-types.ts';
 import type { Ga4Property } from '../../model/kinds/ga4/settings.ts';
-import type { Source } from '../ports/source.ts';
+import type { SourceDataset } from '../ports/source.ts';
 import { listGa4Tables } from './check-source.ts';
 
 const DAYS = 7;
 
 /** A day's rows, as the mean of the newest tables. It reads metadata alone, which is free. */
-export async function volumeOf(
+export async function ga4Volume(
   { exports }: Ga4Property,
-  source: Source,
+  source: SourceDataset,
 ): Promise<Volume | undefined> {
   const tables = (await listGa4Tables(source)).sort((a, b) => b.date.localeCompare(a.date));
   async function mean(type: ExportType) {

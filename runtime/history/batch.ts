@@ -1,6 +1,6 @@
 import type { HistoryTopic } from '../../model/kinds/history/config.ts';
 import type { Partition } from '../ports/topics.ts';
-import { pauseAfter } from '../topics/fetching.ts';
+import { retryDelayMs } from '../topics/fetching.ts';
 import {
   chainOf,
   deadLetterLine,
@@ -60,7 +60,7 @@ export async function archiveBatch(
     const fetched = await topics.fetch(source, facts.end);
     const { messages, next } = fetched;
     if (next <= facts.end) {
-      pauseMs = pauseAfter(fetched);
+      pauseMs = retryDelayMs(fetched);
       break;
     }
     let text = '';

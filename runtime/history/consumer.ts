@@ -4,7 +4,7 @@ import { deadLettersPrefix } from '../../model/kinds/history/settings.ts';
 import { LOG_LINES } from '../../model/log-lines.ts';
 import { type Fault, faultOf } from '../core/errors.ts';
 import type { Partition } from '../ports/topics.ts';
-import { stalledAt } from '../topics/fetching.ts';
+import { stalledPartitionError } from '../topics/fetching.ts';
 import { archiveBatch } from './batch.ts';
 import { chainOf } from './files.ts';
 import type { HistoryPorts } from './ports.ts';
@@ -131,7 +131,7 @@ export class Consumer {
   /** For when waiting has brought nothing. */
   noteStall(): void {
     const source = this.#behind[0]?.source;
-    if (source) this.faults.push(faultOf(stalledAt(source, this.#position(source))));
+    if (source) this.faults.push(faultOf(stalledPartitionError(source, this.#position(source))));
   }
 
   #noteProgress(): void {

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { isInteger, LosslessNumber, parse, stringify } from 'lossless-json';
 import { messageOf } from '../core/errors.ts';
 import { hasLoneSurrogate, isRecord, isTextDeeperThan } from '../core/json.ts';
-import { registryFrame } from '../topics/schema-registry.ts';
+import { schemaRegistryRefusal } from '../topics/schema-registry.ts';
 import { Unfit } from './invalid-event.ts';
 
 export const MAX_EVENT_BYTES = 4 * 1024 ** 2;
@@ -46,7 +46,7 @@ function parseNatively(text: string): { event: unknown; json: string } {
 }
 
 function textOf(value: Uint8Array): string {
-  const frame = registryFrame(value);
+  const frame = schemaRegistryRefusal(value);
   if (frame) throw new Unfit(frame);
   if (value.length > MAX_EVENT_BYTES)
     throw new Unfit(`too large: ${value.length} bytes, and the limit is ${MAX_EVENT_BYTES}`);

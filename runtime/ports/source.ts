@@ -37,7 +37,7 @@ export const readSchema = z.discriminatedUnion('by', [
   /** The rows committed from `from` (or ever, if null) up to but not including `until`. */
   z.object({ by: z.literal('appends'), from: z.number().nullable(), until: z.number() }),
 ]);
-export type Read = z.output<typeof readSchema>;
+export type ReadMethod = z.output<typeof readSchema>;
 
 export interface Field {
   readonly name: string;
@@ -93,7 +93,7 @@ export interface Checksum {
 export interface ExportJob {
   readonly id: string;
   readonly table: string;
-  readonly read: Read;
+  readonly read: ReadMethod;
   /** Under the pipeline's staging prefix, with no slash at either end. */
   readonly folder: string;
   /** From the run's marks. */
@@ -114,10 +114,10 @@ export interface Exporter {
 }
 
 /** One BigQuery dataset. */
-export interface Source extends Exporter {
+export interface SourceDataset extends Exporter {
   listTables(): Promise<ListedTable[]>;
   /** The schema, as far as `read` meets it. Empty if the table is gone. */
-  fields(table: string, read?: Read): Promise<Field[]>;
+  fields(table: string, read?: ReadMethod): Promise<Field[]>;
   /** Of the rows committed before `until`, or of all. Without the field, the sum is 0. */
   checksum(table: string, field: readonly string[], until?: number): Promise<Checksum>;
   /** The rows committed before `until`, those in the streaming buffer included. */

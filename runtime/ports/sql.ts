@@ -25,7 +25,7 @@ export function sql(strings: TemplateStringsArray, ...parts: Part[]): Sql {
   );
 }
 
-export function joined(parts: readonly Part[], separator = ', '): Sql {
+export function joinSql(parts: readonly Part[], separator = ', '): Sql {
   const pieces = parts.map(asSql);
   return new Sql(
     pieces.map(({ text }) => text).join(separator),
@@ -33,8 +33,8 @@ export function joined(parts: readonly Part[], separator = ', '): Sql {
   );
 }
 
-export const values = (rows: readonly (readonly Part[])[]): Sql =>
-  sql`VALUES ${joined(rows.map((row) => sql`(${joined(row)})`))}`;
+export const valuesClause = (rows: readonly (readonly Part[])[]): Sql =>
+  sql`VALUES ${joinSql(rows.map((row) => sql`(${joinSql(row)})`))}`;
 
 export type Row = Readonly<Record<string, unknown>>;
 

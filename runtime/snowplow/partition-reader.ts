@@ -1,7 +1,7 @@
 import { DAY_MS } from '../../model/time.ts';
 import type { Fault } from '../core/errors.ts';
 import type { Fetched, Partition, Topics } from '../ports/topics.ts';
-import { fetchFurther, STALL_MS, stalledAt } from '../topics/fetching.ts';
+import { fetchFurther, STALL_MS, stalledPartitionError } from '../topics/fetching.ts';
 import type { ChannelStatus, SnowplowPorts } from './ports.ts';
 import { BATCH_BYTES, batchLength, type MessageBatch, type MessageReader } from './reader.ts';
 import type { LoaderProgress, Position } from './state.ts';
@@ -187,7 +187,8 @@ export class PartitionReader implements MessageReader {
     if (fetched.next <= from && (from < partition.end || fetched.throttledMs)) {
       const now = ports.clock.now();
       this.#stalledSince = from < partition.end ? (this.#stalledSince ?? now) : undefined;
-      if (now - (this.#stalledSince ?? now) > STALL_MS) throw stalledAt(partition, from);
+      if (now - (this.#stalledSince ?? now) > STALL_MS)
+        throw stalledPartitionError(partition, from);
       return { batches: [], more: false, isStalled: true };
     }
     this.#stalledSince = undefined;

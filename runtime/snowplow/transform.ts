@@ -5,7 +5,7 @@ import {
   isEnvelope,
   LOAD_TSTAMP,
 } from '../../model/kinds/snowplow/fields.ts';
-import { registryFrame } from '../topics/schema-registry.ts';
+import { schemaRegistryRefusal } from '../topics/schema-registry.ts';
 import { exactMoney, NEEDS_ESCAPES, TO_JSON, TYPE_NAMES } from './atomic-values.ts';
 import {
   type BadRow,
@@ -91,7 +91,7 @@ function toRow(
 ): string | BadRow {
   const { layout, readSchema, maxColumns } = rules;
   // First, since a frame before a good event would pass for part of its app_id.
-  const frame = registryFrame(message);
+  const frame = schemaRegistryRefusal(message);
   if (frame) return runtimeError(frame, message);
   if (!isUtf8(message)) return notText(message);
   const line = message.toString();

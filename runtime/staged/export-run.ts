@@ -1,17 +1,17 @@
 import { SECOND_MS } from '../../model/time.ts';
 import { FirnError, faultOf, isKind } from '../core/errors.ts';
-import type { Entry, Note } from './ledger.ts';
-import type { Outcome } from './outcome.ts';
+import type { LedgerEntry, LedgerNote } from './ledger.ts';
+import type { RunOutcome } from './outcome.ts';
 import type { StagedPorts } from './ports.ts';
-import type { Exported, Rules } from './rules.ts';
+import type { FinishedExport, StagedRules } from './rules.ts';
 import { type Run, runFolder } from './run.ts';
-import type { State } from './state.ts';
-import type { Load } from './warehouse.ts';
+import type { StagedState } from './state.ts';
+import type { PendingLoad } from './warehouse.ts';
 
 const MAX_ATTEMPTS = 3;
 const POLL_MS = 3 * SECOND_MS;
 
-type Finished = Exported & { readonly folder: string };
+type Finished = FinishedExport & { readonly folder: string };
 
 /**
  * Job ids follow from the run and the attempt, so a restart passes over the attempts that failed
@@ -57,9 +57,9 @@ async function runJob(
 
 function loadOf(
   run: Run,
-  parent: Entry | undefined,
+  parent: LedgerEntry | undefined,
   { rows, bytesBilled, folder }: Finished,
-): Load {
+): PendingLoad {
   const { slice, action, table, version, streaming, read, reason, reloads, marks } = run;
   const before = parent?.detail.totals ?? { loads: 0, bytesBilled: 0 };
   return {
@@ -86,11 +86,11 @@ function loadOf(
 /** Exports a run and has the rules judge it. An error here is this run's alone. */
 export async function exportRun(
   ports: StagedPorts,
-  rules: Rules,
+  rules: StagedRules,
   run: Run,
-  { heads, notes }: State,
+  { heads, notes }: StagedState,
   deadline: number,
-): Promise<(Load & { readonly notes: readonly Note[] }) | Outcome> {
+): Promise<(PendingLoad & { readonly notes: readonly LedgerNote[] }) | RunOutcome> {
   const parent = heads[run.slice];
   if ((parent?.runId ?? null) !== run.parent) return { verdict: 'decided' };
   try {

@@ -1,5 +1,5 @@
 import type { ObjectName } from '../../model/names.ts';
-import { type Connection, type Database, joined, type Sql, sql } from '../ports/sql.ts';
+import { type Connection, type Database, joinSql, type Sql, sql } from '../ports/sql.ts';
 import type { Landing } from './warehouse.ts';
 
 /** Loads files, named from the staging prefix on, into the landing table. */
@@ -26,7 +26,7 @@ export class LandingTable implements Landing {
   }
 
   #from(folders: readonly string[]): Sql {
-    return sql`FROM ${this.#table} WHERE ${this.#folder} IN (${joined(folders)})`;
+    return sql`FROM ${this.#table} WHERE ${this.#folder} IN (${joinSql(folders)})`;
   }
 
   /** Distinct by file and row number, never by content: identical rows are real. */
@@ -53,7 +53,7 @@ export class LandingTable implements Landing {
   }
 
   async sweep(liveRunIds: readonly string[]): Promise<void> {
-    const live = joined(liveRunIds.map((id) => `run=${id}`));
+    const live = joinSql(liveRunIds.map((id) => `run=${id}`));
     const filter =
       liveRunIds.length > 0 ? sql` WHERE COALESCE(${this.#run}, '') NOT IN (${live})` : sql``;
     await this.#database.connect((connection) =>

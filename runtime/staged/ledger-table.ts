@@ -2,12 +2,20 @@ import { columnList, LEDGER_LAYOUT } from '../../model/layouts.ts';
 import type { ObjectName } from '../../model/names.ts';
 import { isoTime } from '../../model/time.ts';
 import { FirnError } from '../core/errors.ts';
-import { type Connection, type Dialect, joined, type Row, Sql, sql, values } from '../ports/sql.ts';
-import { type Entry, entrySchema, type Note, newNotes, noteSchema } from './ledger.ts';
+import {
+  type Connection,
+  type Dialect,
+  joinSql,
+  type Row,
+  Sql,
+  sql,
+  valuesClause,
+} from '../ports/sql.ts';
+import { entrySchema, type LedgerEntry, type LedgerNote, newNotes, noteSchema } from './ledger.ts';
 
-type LedgerRow = Omit<Entry, 'action' | 'detail'> & { action: string; detail: object };
+type LedgerRow = Omit<LedgerEntry, 'action' | 'detail'> & { action: string; detail: object };
 
-function entryOf(row: Row): Entry {
+function entryOf(row: Row): LedgerEntry {
   const parsed = entrySchema.safeParse({
     turn: Number(row.TURN),
     slice: row.SLICE,
@@ -38,9 +46,9 @@ export class LedgerTable {
   }
 
   /** The newest entry of every slice, or else of `slices` and of those that the last turn wrote. */
-  async heads(connection: Connection, slices?: readonly string[]): Promise<Entry[]> {
+  async heads(connection: Connection, slices?: readonly string[]): Promise<LedgerEntry[]> {
     const filter = slices
-      ? sql`AND ("SLICE" IN (${joined(slices)}) OR "TURN" = (SELECT MAX("TURN") FROM ${this.#table}))`
+      ? sql`AND ("SLICE" IN (${joinSql(slices)}) OR "TURN" = (SELECT MAX("TURN") FROM ${this.#table}))`
       : sql``;
     const rows = await connection.query(sql`SELECT
         "TURN", "SLICE", "RUN_ID", "PARENT_RUN_ID", "ACTION", "ROWS_LOADED", "SLICE_ROWS",
@@ -51,7 +59,7 @@ export class LedgerTable {
     return rows.map(entryOf);
   }
 
-  async notes(connection: Connection): Promise<Note[]> {
+  async notes(connection: Connection): Promise<LedgerNote[]> {
     const rows = await connection.query(sql`SELECT "SLICE",
         ${this.#dialect.printJson(sql`"DETAIL"`)} AS "DETAIL_JSON"
       FROM ${this.#table} WHERE "ACTION" = 'note' ORDER BY "PUBLISHED_AT", 1, 2`);
@@ -63,7 +71,7 @@ export class LedgerTable {
   }
 
   /** As rows of turn 0, which no publication has. */
-  appendNotes(connection: Connection, action: string, notes: readonly Note[], now: number) {
+  appendNotes(connection: Connection, action: string, notes: readonly LedgerNote[], now: number) {
     const blank = { turn: 0, runId: '', parent: null, rows: 0, sliceRows: 0 };
     const rows = notes.map(({ name, value }) => ({
       ...{ ...blank, action, publishedAt: now },
@@ -86,11 +94,11 @@ export class LedgerTable {
       JSON.stringify(entry.detail),
     ]);
     await connection.execute(sql`INSERT INTO ${this.#table} (${new Sql(columnList(LEDGER_LAYOUT))})
-      SELECT CAST(turn AS BIGINT), slice, run_id, NULLIF(parent, ''), deed,
+      SELECT CAST(turn AS BIGINT), slice, run_id, NULLIF(parent, ''), action_name,
         CAST(rows_loaded AS BIGINT), CAST(slice_rows AS BIGINT),
         CAST(published_at AS ${new Sql(this.#dialect.types.timestamp)}),
         ${this.#dialect.parseJson(sql`detail`)}
-      FROM (${values(rows)})
-        AS entries (turn, slice, run_id, parent, deed, rows_loaded, slice_rows, published_at, detail)`);
+      FROM (${valuesClause(rows)})
+        AS entries (turn, slice, run_id, parent, action_name, rows_loaded, slice_rows, published_at, detail)`);
   }
 }

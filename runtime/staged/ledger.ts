@@ -41,19 +41,19 @@ export const entrySchema = z.object({
   publishedAt: z.number(),
   detail: detailSchema,
 });
-export type Entry = z.output<typeof entrySchema>;
+export type LedgerEntry = z.output<typeof entrySchema>;
 
 /** Each slice's newest entry. */
-export type Heads = Readonly<Record<string, Entry>>;
+export type LedgerHeads = Readonly<Record<string, LedgerEntry>>;
 
-export const headsOf = (entries: readonly Entry[]): Heads =>
+export const headsOf = (entries: readonly LedgerEntry[]): LedgerHeads =>
   Object.fromEntries(entries.map((entry) => [entry.slice, entry]));
 
-export const lastTurn = (entries: readonly Entry[]): number =>
+export const lastTurn = (entries: readonly LedgerEntry[]): number =>
   entries.reduce((turn, entry) => Math.max(turn, entry.turn), 0);
 
 /** The commit time up to which the slice has every row; undefined after a plain snapshot. */
-export const cursorOf = ({ detail: { read } }: Entry): number | undefined =>
+export const cursorOf = ({ detail: { read } }: LedgerEntry): number | undefined =>
   read.by === 'appends' ? read.until : undefined;
 
 export const noteSchema = z.object({ name: z.string(), value: z.json() });
@@ -61,14 +61,17 @@ export const noteSchema = z.object({ name: z.string(), value: z.json() });
  * A fact in the ledger that is about no one slice, such as a field that the source has gained.
  * Notes only add to one another, so writing one needs no fence, and writing it twice does no harm.
  */
-export type Note = z.output<typeof noteSchema>;
+export type LedgerNote = z.output<typeof noteSchema>;
 
-export const notesNamed = (notes: readonly Note[], name: string): Note['value'][] =>
+export const notesNamed = (notes: readonly LedgerNote[], name: string): LedgerNote['value'][] =>
   notes.filter((note) => note.name === name).map(({ value }) => value);
 
 /** Those of `notes` that `known` lacks, once each. */
-export function newNotes(notes: readonly Note[], known: readonly Note[] = []): Note[] {
-  const keyOf = ({ name, value }: Note) => JSON.stringify([name, value]);
+export function newNotes(
+  notes: readonly LedgerNote[],
+  known: readonly LedgerNote[] = [],
+): LedgerNote[] {
+  const keyOf = ({ name, value }: LedgerNote) => JSON.stringify([name, value]);
   const byKey = new Map(notes.map((note) => [keyOf(note), note]));
   for (const note of known) byKey.delete(keyOf(note));
   return [...byKey.values()];

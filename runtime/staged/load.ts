@@ -4,14 +4,14 @@ import { HOUR_MS, MINUTE_MS } from '../../model/time.ts';
 import { type Fault, faultOf, isKind } from '../core/errors.ts';
 import type { Lease } from '../core/lease.ts';
 import { exportRun } from './export-run.ts';
-import { type Entry, headsOf, lastTurn, type Note, newNotes } from './ledger.ts';
-import { type Outcome, type Result, settle } from './outcome.ts';
+import { headsOf, type LedgerEntry, type LedgerNote, lastTurn, newNotes } from './ledger.ts';
+import { applyResults, type RunOutcome, type RunResult } from './outcome.ts';
 import type { StagedPorts } from './ports.ts';
-import type { Rules } from './rules.ts';
-import type { Run, Step } from './run.ts';
-import { Delivery } from './staged-files.ts';
-import { countLedgerRows, type State } from './state.ts';
-import type { Load } from './warehouse.ts';
+import type { StagedRules } from './rules.ts';
+import type { PlannedLoad, Run } from './run.ts';
+import { StagedFiles } from './staged-files.ts';
+import { countLedgerRows, type StagedState } from './state.ts';
+import type { PendingLoad } from './warehouse.ts';
 
 const PARALLEL_EXPORTS = 20;
 /** After this, a batch goes on without its slow exports, which stay in flight. */
@@ -21,16 +21,16 @@ const LAST_SWEEP_MS = 48 * HOUR_MS;
 
 export interface StagedLoadOptions {
   readonly ports: StagedPorts;
-  readonly rules: Rules;
-  readonly lease: Lease<State>;
+  readonly rules: StagedRules;
+  readonly lease: Lease<StagedState>;
   readonly stagingPrefix: string;
   readonly deadline: number;
 }
 
 /** What the publish transactions of one batch came to. */
 interface Publication {
-  readonly outcomes: Map<string, Outcome>;
-  readonly entries: Entry[];
+  readonly outcomes: Map<string, RunOutcome>;
+  readonly entries: LedgerEntry[];
   /** The last turn, as long as the state's copy of the ledger has missed none. */
   turn: number | null;
 }
@@ -44,7 +44,7 @@ const lostLoads = (slices: readonly string[]): Fault => ({
 export class StagedLoad {
   readonly #options: StagedLoadOptions;
   readonly #ports: StagedPorts;
-  readonly #lease: Lease<State>;
+  readonly #lease: Lease<StagedState>;
 
   constructor(options: StagedLoadOptions) {
     this.#options = options;
@@ -89,7 +89,7 @@ export class StagedLoad {
     });
   }
 
-  async note(notes: readonly Note[]): Promise<void> {
+  async note(notes: readonly LedgerNote[]): Promise<void> {
     const { notes: known, ledgerRows } = this.#lease.state;
     const added = newNotes(notes, known);
     if (added.length === 0) return;
@@ -100,7 +100,7 @@ export class StagedLoad {
     });
   }
 
-  async start(steps: readonly Step[]): Promise<Result[]> {
+  async start(steps: readonly PlannedLoad[]): Promise<RunResult[]> {
     if (steps.length === 0) return [];
     const recordedAt = this.#ports.clock.now();
     const runs = steps.map((step) => ({
@@ -114,10 +114,10 @@ export class StagedLoad {
       state.runs = [...state.runs.filter(({ slice }) => !slices.has(slice)), ...runs];
       state.waiting = state.waiting.filter((slice) => !slices.has(slice));
     });
-    return this.carryOut(runs);
+    return this.execute(runs);
   }
 
-  async carryOut(runs: readonly Run[]): Promise<Result[]> {
+  async execute(runs: readonly Run[]): Promise<RunResult[]> {
     const { rules, deadline, stagingPrefix } = this.#options;
     const { clock, log } = this.#ports;
     const before = this.#lease.state;
@@ -128,13 +128,13 @@ export class StagedLoad {
     }));
 
     const loads = exports.flatMap(({ result }) => ('entry' in result ? [result] : []));
-    const delivery = new Delivery(this.#ports, stagingPrefix);
-    const pipeState = await delivery.awaitPipe(loads, deadline);
+    const files = new StagedFiles(this.#ports, stagingPrefix);
+    const pipeState = await files.awaitPipe(loads, deadline);
     if (pipeState && pipeState !== 'RUNNING') log.error({ pipeState }, LOG_LINES.pipeStopped);
     // First, so that no crash can leave rows in a sink whose fields the views never hear of.
     await this.note(loads.flatMap(({ notes }) => notes));
     const publication: Publication = { outcomes: new Map(), entries: [], turn: before.turn };
-    if (loads.length > 0) await this.#publish(delivery, loads, publication);
+    if (loads.length > 0) await this.#publish(files, loads, publication);
 
     const results = exports.map(({ run, result }) => ({
       run,
@@ -153,7 +153,7 @@ export class StagedLoad {
         countLedgerRows(state, ledgerRows, publication.entries.length);
       }
       state.pipeState = pipeState ?? state.pipeState;
-      settle(state, results, clock.now());
+      applyResults(state, results, clock.now());
     });
 
     // Before the sweep, since another way of loading a slice may use what the first one made.
@@ -164,13 +164,17 @@ export class StagedLoad {
   }
 
   /** Halves a batch that fails, until the runs at fault stand alone. */
-  async #publish(delivery: Delivery, loads: readonly Load[], into: Publication): Promise<void> {
+  async #publish(
+    files: StagedFiles,
+    loads: readonly PendingLoad[],
+    into: Publication,
+  ): Promise<void> {
     const { warehouse, clock } = this.#ports;
-    const conclude = (outcome: Outcome) => {
+    const conclude = (outcome: RunOutcome) => {
       for (const { entry } of loads) into.outcomes.set(entry.runId, outcome);
     };
     try {
-      await delivery.complete(loads);
+      await files.copyMissing(loads);
       const { previousTurn, entries } = await warehouse.publish(loads, clock.now());
       const inStep = previousTurn === into.turn && entries.length === loads.length;
       into.turn = inStep ? lastTurn(entries) : null;
@@ -187,7 +191,7 @@ export class StagedLoad {
       this.#ports.log.info({ ...faultOf(error) }, 'publishing the batch in halves');
       const middle = Math.ceil(loads.length / 2);
       for (const half of [loads.slice(0, middle), loads.slice(middle)]) {
-        if (clock.now() < this.#options.deadline) await this.#publish(delivery, half, into);
+        if (clock.now() < this.#options.deadline) await this.#publish(files, half, into);
       }
     }
   }

@@ -1,26 +1,27 @@
 import type { Fault } from '../core/errors.ts';
-import type { Heads } from './ledger.ts';
-import type { Verdict } from './rules.ts';
+import type { LedgerHeads } from './ledger.ts';
+import type { ExportVerdict } from './rules.ts';
 import { holdKey, type Run } from './run.ts';
-import { nextFailure, type State } from './state.ts';
+import { nextFailure, type StagedState } from './state.ts';
 
-export type Outcome =
-  | Exclude<Verdict, { verdict: 'publish' }>
+export type RunOutcome =
+  | Exclude<ExportVerdict, { verdict: 'publish' }>
   /** The ledger says whether it was published or superseded. */
   | { readonly verdict: 'decided' }
   | { readonly verdict: 'failed'; readonly fault: Fault }
   /** Stays in flight, for a later wake-up. */
   | { readonly verdict: 'unfinished' };
 
-export interface Result {
+export interface RunResult {
   readonly run: Run;
-  readonly outcome: Outcome;
+  readonly outcome: RunOutcome;
 }
 
-export const isPublished = (run: Run, heads: Heads): boolean => heads[run.slice]?.runId === run.id;
+export const isPublished = (run: Run, heads: LedgerHeads): boolean =>
+  heads[run.slice]?.runId === run.id;
 
 /** Takes ended runs out of flight, and notes what they mean for back-off, holds and requests. */
-export function settle(state: State, results: readonly Result[], now: number): void {
+export function applyResults(state: StagedState, results: readonly RunResult[], now: number): void {
   const inFlight = new Set(state.runs.map(({ id }) => id));
   for (const { run, outcome } of results) {
     if (outcome.verdict === 'unfinished' || !inFlight.delete(run.id)) continue;

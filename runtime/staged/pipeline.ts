@@ -4,9 +4,9 @@ import type { ReloadOptions, RunOptions } from '../core/pipeline.ts';
 import { reloadReport } from '../core/reports.ts';
 import type { StagedPorts } from './ports.ts';
 import { addRequest, cancelRequest, newRequest } from './reload-requests.ts';
-import type { Rules } from './rules.ts';
-import { StagedStore } from './state-store.ts';
-import { Worker } from './worker.ts';
+import type { StagedRules } from './rules.ts';
+import { StagedStateStore } from './state-store.ts';
+import { StagedWorker } from './worker.ts';
 
 /** The parts of a pipeline that are the same for every kind on the staged load. */
 export function stagedPipeline(
@@ -14,13 +14,13 @@ export function stagedPipeline(
   { stateObject, stagingPrefix }: StagedLoadNames,
   ports: StagedPorts,
 ) {
-  const openStore = () => new StagedStore(ports, stateObject);
+  const openStore = () => new StagedStateStore(ports, stateObject);
   const schedule = { intervalMs: settings.interval, settings: digestOf(settings) };
   return {
     openStore,
-    async work(rules: Rules, options: RunOptions) {
+    async work(rules: StagedRules, options: RunOptions) {
       const store = openStore();
-      const worker = new Worker({ ...options, ports, rules, schedule, stagingPrefix, store });
+      const worker = new StagedWorker({ ...options, ports, rules, schedule, stagingPrefix, store });
       return { report: await worker.run(), state: store.state };
     },
     async request(options: ReloadOptions) {

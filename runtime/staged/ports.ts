@@ -15,7 +15,7 @@ export interface StagedPorts {
   readonly pipe?: Pipe;
   readonly warehouse: Warehouse;
   /** Makes these views, or brings them up to date. */
-  readonly define: (views: readonly View[]) => Promise<void>;
+  readonly updateViews: (views: readonly View[]) => Promise<void>;
   readonly clock: Clock;
   readonly log: Log;
   readonly newId: () => string;

@@ -2,9 +2,9 @@ import pRetry from 'p-retry';
 import type { ObjectName } from '../../model/names.ts';
 import { FirnError } from '../core/errors.ts';
 import { type Connection, type Database, type Sql, sql, transaction } from '../ports/sql.ts';
-import { type Entry, headsOf, lastTurn, type Note } from './ledger.ts';
+import { headsOf, type LedgerEntry, type LedgerNote, lastTurn } from './ledger.ts';
 import { LedgerTable } from './ledger-table.ts';
-import type { Load, Published, Warehouse } from './warehouse.ts';
+import type { PendingLoad, Published, Warehouse } from './warehouse.ts';
 
 const FENCE_RETRIES = 4;
 
@@ -19,12 +19,12 @@ export type LandedRows = (folders: readonly string[]) => Sql;
 /** How a pipeline kind's rows get into its tables. */
 export interface Sinks {
   /** For DDL, which would commit the transaction. Returns what to run after the commit. */
-  prepare?(connection: Connection, loads: readonly Load[]): Promise<Sql[]>;
+  prepare?(connection: Connection, loads: readonly PendingLoad[]): Promise<Sql[]>;
   /** Inside the transaction. Calls `ensureAllRows` for every load. */
-  fill(connection: Connection, loads: readonly Load[]): Promise<void>;
+  fill(connection: Connection, loads: readonly PendingLoad[]): Promise<void>;
 }
 
-export function ensureAllRows({ entry }: Load, inserted: number): void {
+export function ensureAllRows({ entry }: PendingLoad, inserted: number): void {
   if (inserted === entry.rows) return;
   throw new FirnError(
     'bad-data',
@@ -57,7 +57,7 @@ export class SqlWarehouse implements Warehouse {
     this.#sinks = sinks;
   }
 
-  heads(): Promise<Entry[]> {
+  heads(): Promise<LedgerEntry[]> {
     return this.#database.connect((connection) => this.#ledger.heads(connection));
   }
 
@@ -66,15 +66,15 @@ export class SqlWarehouse implements Warehouse {
     return this.#database.connect((it) => dialect.rowCount(it, this.#tables.ledger));
   }
 
-  notes(): Promise<Note[]> {
+  notes(): Promise<LedgerNote[]> {
     return this.#database.connect((connection) => this.#ledger.notes(connection));
   }
 
-  write(action: 'note' | 'status', notes: readonly Note[], now: number): Promise<void> {
+  write(action: 'note' | 'status', notes: readonly LedgerNote[], now: number): Promise<void> {
     return this.#database.connect((it) => this.#ledger.appendNotes(it, action, notes, now));
   }
 
-  publish(loads: readonly Load[], now: number): Promise<Published> {
+  publish(loads: readonly PendingLoad[], now: number): Promise<Published> {
     // Each try has a new connection, since an open one may not see the other publisher's commit.
     return pRetry(
       () =>
@@ -89,7 +89,11 @@ export class SqlWarehouse implements Warehouse {
     );
   }
 
-  async #publish(connection: Connection, loads: readonly Load[], now: number): Promise<Published> {
+  async #publish(
+    connection: Connection,
+    loads: readonly PendingLoad[],
+    now: number,
+  ): Promise<Published> {
     const slices = loads.map(({ entry }) => entry.slice);
     const newest = await this.#ledger.heads(connection, slices);
     const heads = headsOf(newest);

@@ -1,8 +1,8 @@
 import type { ReloadOptions } from '../core/pipeline.ts';
 import type { StateStore } from '../core/state-store.ts';
-import { type Note, notesNamed } from './ledger.ts';
+import { type LedgerNote, notesNamed } from './ledger.ts';
 import type { ConfiguredReload } from './rules.ts';
-import { openRequests, type ReloadRequest, type State } from './state.ts';
+import { openRequests, type ReloadRequest, type StagedState } from './state.ts';
 
 // These edits take no lease: a worker meets them when its own next write conflicts.
 
@@ -16,7 +16,7 @@ export const newRequest = (id: string, options: ReloadOptions, now: number): Rel
   missing: [],
 });
 
-export function addRequest(state: State, request: ReloadRequest): void {
+export function addRequest(state: StagedState, request: ReloadRequest): void {
   if (state.requests.some(({ id }) => id === request.id)) return;
   state.requests.push(request);
   state.pending = true;
@@ -24,12 +24,12 @@ export function addRequest(state: State, request: ReloadRequest): void {
 
 const DONE = 'reload';
 
-export const isNotedDone = ({ notes }: State, id: string): boolean =>
+export const isNotedDone = ({ notes }: StagedState, id: string): boolean =>
   notesNamed(notes, DONE).includes(id);
 
 /** Opens the config's reloads that have not run, and drops those that it no longer has. */
-export function followConfig(
-  state: State,
+export function applyConfiguredReloads(
+  state: StagedState,
   reloads: readonly ConfiguredReload[],
   now: number,
 ): void {
@@ -44,13 +44,13 @@ export function followConfig(
 }
 
 /** The ledger remembers which of the config's reloads have run, since the state may be lost. */
-export const doneNotes = ({ requests }: State): Note[] =>
+export const doneNotes = ({ requests }: StagedState): LedgerNote[] =>
   requests
     .filter(({ fromConfig, finishedAt }) => fromConfig && finishedAt !== undefined)
     .map(({ id }) => ({ name: DONE, value: id }));
 
 export async function cancelRequest(
-  store: StateStore<State>,
+  store: StateStore<StagedState>,
   id: string,
   now: number,
 ): Promise<boolean> {

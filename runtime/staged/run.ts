@@ -21,7 +21,7 @@ const stepSchema = z.object({
   force: z.boolean(),
 });
 /** A planner's decision to load one slice. */
-export type Step = z.output<typeof stepSchema>;
+export type PlannedLoad = z.output<typeof stepSchema>;
 
 export const runSchema = stepSchema.extend({
   id: z.string(),
@@ -36,7 +36,7 @@ export const runFolder = (runId: string, attempt: number): string =>
   `run=${runId}/attempt=${attempt}`;
 
 /** Equal for two steps that would load the same thing, as far as metadata can tell. */
-export const stepKey = (step: Step): string =>
+export const stepKey = (step: PlannedLoad): string =>
   [
     step.slice,
     step.streaming ? step.version.createdAt : versionKey(step.version),
@@ -46,4 +46,4 @@ export const stepKey = (step: Step): string =>
   ].join(' ');
 
 /** A hold is a verdict on a step beside its parent, and says nothing once that has changed. */
-export const holdKey = (step: Step): string => `${stepKey(step)} after ${step.parent}`;
+export const holdKey = (step: PlannedLoad): string => `${stepKey(step)} after ${step.parent}`;

@@ -1,8 +1,8 @@
 import { DAY_MS, MINUTE_MS } from '../../model/time.ts';
 import { isNotedDone } from './reload-requests.ts';
-import type { Survey } from './rules.ts';
-import { holdKey, type Step } from './run.ts';
-import { nextFailure, openRequests, type ReloadRequest, type State } from './state.ts';
+import type { SourceCheck } from './rules.ts';
+import { holdKey, type PlannedLoad } from './run.ts';
+import { nextFailure, openRequests, type ReloadRequest, type StagedState } from './state.ts';
 
 /** A wake-up comes some seconds early or late, which must not cost a whole period. */
 const JITTER_MS = MINUTE_MS;
@@ -15,7 +15,7 @@ export interface Schedule {
 }
 
 /** When a wake-up next has a reason to do more than read the state. */
-export function nextCheckAt(state: State, { intervalMs, settings }: Schedule): number {
+export function nextCheckAt(state: StagedState, { intervalMs, settings }: Schedule): number {
   if (state.settings !== settings) return 0;
   if (state.outage) return state.outage.retryAt;
   if (state.pending || state.runs.length > 0 || state.checkedAt === null) return 0;
@@ -32,20 +32,25 @@ export function nextCheckAt(state: State, { intervalMs, settings }: Schedule): n
   );
 }
 
-export const fullSurveyDue = (state: State, { settings }: Schedule, now: number): boolean =>
+export const isFullCheckDue = (state: StagedState, { settings }: Schedule, now: number): boolean =>
   state.settings !== settings || now >= (state.surveyedAt ?? -Infinity) + DAY_MS - JITTER_MS;
 
-const backingOff = (state: State, slice: string, now: number): boolean =>
+const backingOff = (state: StagedState, slice: string, now: number): boolean =>
   (state.failures[slice]?.retryAt ?? 0) > now;
 
 /** A streaming table may have grown without a new version, so its hold is tried again. */
-const isHeld = (state: State, step: Step): boolean =>
+const isHeld = (state: StagedState, step: PlannedLoad): boolean =>
   !step.streaming && state.holds[step.slice]?.key === holdKey(step);
 
 /** The steps that are not in flight, held or (unless `retryNow`) backing off. */
-export function readySteps(state: State, survey: Survey, now: number, retryNow: boolean): Step[] {
+export function readySteps(
+  state: StagedState,
+  found: SourceCheck,
+  now: number,
+  retryNow: boolean,
+): PlannedLoad[] {
   const inFlight = new Set(state.runs.map(({ slice }) => slice));
-  return survey.steps.filter(
+  return found.steps.filter(
     (step) =>
       !inFlight.has(step.slice) &&
       (retryNow || !backingOff(state, step.slice, now)) &&
@@ -54,7 +59,7 @@ export function readySteps(state: State, survey: Survey, now: number, retryNow: 
 }
 
 export interface CompletedCheck {
-  readonly survey: Survey;
+  readonly found: SourceCheck;
   /** The requests that the survey knew of. */
   readonly requests: readonly string[];
   readonly covers: (request: ReloadRequest, slice: string) => boolean;
@@ -63,17 +68,17 @@ export interface CompletedCheck {
 }
 
 /** Notes a survey's unreadable tables, and ends the problems and requests it found no work for. */
-export function noteCheck(
-  state: State,
-  { survey, requests, covers, now, retryNow }: CompletedCheck,
+export function applyCheck(
+  state: StagedState,
+  { found, requests, covers, now, retryNow }: CompletedCheck,
 ): void {
-  const work = [...survey.steps, ...state.runs];
-  const wanted = new Set([...work.map(({ slice }) => slice), ...survey.unreadable.keys()]);
+  const work = [...found.steps, ...state.runs];
+  const wanted = new Set([...work.map(({ slice }) => slice), ...found.unreadable.keys()]);
   for (const problems of [state.failures, state.holds]) {
     for (const slice of Object.keys(problems)) if (!wanted.has(slice)) delete problems[slice];
   }
-  for (const step of survey.steps) if (isHeld(state, step)) delete state.failures[step.slice];
-  for (const [slice, fault] of survey.unreadable) {
+  for (const step of found.steps) if (isHeld(state, step)) delete state.failures[step.slice];
+  for (const [slice, fault] of found.unreadable) {
     const previous = state.failures[slice];
     const noted = previous && (previous.at === now || (!retryNow && previous.retryAt > now));
     state.failures[slice] = noted ? { ...previous, ...fault } : nextFailure(previous, fault, now);
@@ -82,11 +87,11 @@ export function noteCheck(
     const unfinished =
       !requests.includes(request.id) ||
       work.some(({ reloads }) => reloads.includes(request.id)) ||
-      [...survey.unreadable.keys()].some((slice) => covers(request, slice));
+      [...found.unreadable.keys()].some((slice) => covers(request, slice));
     if (unfinished) continue;
     request.finishedAt = now;
     request.missing = Object.keys(state.heads).filter(
-      (slice) => covers(request, slice) && !survey.listed.has(slice),
+      (slice) => covers(request, slice) && !found.listed.has(slice),
     );
   }
   const finished = state.requests.filter(({ finishedAt }) => finishedAt !== undefined);

@@ -2,17 +2,17 @@ import { MINUTE_MS, SECOND_MS } from '../../model/time.ts';
 import { FirnError, faultOf, isKind, messageOf } from '../core/errors.ts';
 import type { ListedObject } from '../ports/bucket.ts';
 import type { StagedPorts } from './ports.ts';
-import type { Load } from './warehouse.ts';
+import type { PendingLoad } from './warehouse.ts';
 
 const POLL_MS = 15 * SECOND_MS;
 /** How long a pipe with an empty queue gets to hear of the files; it usually needs a minute. */
 const IDLE_PIPE_WAIT_MS = 2 * MINUTE_MS;
 const BUSY_PIPE_WAIT_MS = 8 * MINUTE_MS;
 
-const withRows = (loads: readonly Load[]) => loads.filter(({ entry }) => entry.rows > 0);
+const withRows = (loads: readonly PendingLoad[]) => loads.filter(({ entry }) => entry.rows > 0);
 
 /** The staged files of some loads, and the two ways of getting them into the landing table. */
-export class Delivery {
+export class StagedFiles {
   readonly #ports: StagedPorts;
   readonly #prefix: string;
   readonly #listings = new Map<string, ListedObject[]>();
@@ -22,7 +22,7 @@ export class Delivery {
     this.#prefix = stagingPrefix;
   }
 
-  async #files(loads: readonly Load[]): Promise<ListedObject[]> {
+  async #files(loads: readonly PendingLoad[]): Promise<ListedObject[]> {
     const files: ListedObject[] = [];
     for (const { folder } of loads) {
       const listed =
@@ -36,7 +36,7 @@ export class Delivery {
   }
 
   /** Gives the pipe its chance, without waking the warehouse. Returns the pipe's state. */
-  async awaitPipe(loads: readonly Load[], deadline: number): Promise<string | undefined> {
+  async awaitPipe(loads: readonly PendingLoad[], deadline: number): Promise<string | undefined> {
     const { pipe, clock } = this.#ports;
     if (!pipe || withRows(loads).length === 0) return undefined;
     const files = await this.#files(withRows(loads));
@@ -55,7 +55,7 @@ export class Delivery {
   }
 
   /** Loads whatever the pipe missed, skipped or is too slow for. */
-  async complete(loads: readonly Load[]): Promise<void> {
+  async copyMissing(loads: readonly PendingLoad[]): Promise<void> {
     const { landing, log } = this.#ports;
     const expected = withRows(loads);
     if (expected.length === 0) return;

@@ -1,10 +1,15 @@
 import pLimit from 'p-limit';
 import { z } from 'zod';
 import { digestOf } from '../core/digest.ts';
-import { keepsChanging, MAX_CONFLICTS, type StatePorts, StateStore } from '../core/state-store.ts';
+import {
+  MAX_CONFLICTS,
+  type StatePorts,
+  StateStore,
+  tooManyConflicts,
+} from '../core/state-store.ts';
 import type { Bucket } from '../ports/bucket.ts';
-import { type Entry, entrySchema, type Heads, headsOf } from './ledger.ts';
-import { STAGED_STATE, type State } from './state.ts';
+import { entrySchema, headsOf, type LedgerEntry, type LedgerHeads } from './ledger.ts';
+import { STAGED_STATE, type StagedState } from './state.ts';
 
 const PARALLEL_CALLS = 16;
 
@@ -12,16 +17,16 @@ const monthSchema = z.object({ format: z.literal(1), entries: z.array(entrySchem
 
 interface Month {
   /** Undefined if the object is missing or cannot be read. */
-  readonly entries: readonly Entry[] | undefined;
+  readonly entries: readonly LedgerEntry[] | undefined;
   readonly digest: string;
   readonly generation: string | undefined;
 }
 
 /** An entry never changes, so its run's id stands for it. */
-const digestOfEntries = (entries: readonly Entry[]): string =>
+const digestOfEntries = (entries: readonly LedgerEntry[]): string =>
   digestOf(entries.map(({ slice, runId }) => `${slice} ${runId}`).sort()).slice(0, 12);
 
-function entriesIn(text: string): Entry[] | undefined {
+function entriesIn(text: string): LedgerEntry[] | undefined {
   try {
     return monthSchema.parse(JSON.parse(text)).entries;
   } catch {
@@ -30,8 +35,8 @@ function entriesIn(text: string): Entry[] | undefined {
 }
 
 /** A slice with no date is under the empty key. */
-function byMonth(heads: Heads): Map<string, Entry[]> {
-  const months = new Map<string, Entry[]>([['', []]]);
+function byMonth(heads: LedgerHeads): Map<string, LedgerEntry[]> {
+  const months = new Map<string, LedgerEntry[]>([['', []]]);
   for (const entry of Object.values(heads)) {
     const month = /\/(\d{4}-\d\d)-/.exec(entry.slice)?.[1] ?? '';
     months.set(month, [...(months.get(month) ?? []), entry]);
@@ -44,7 +49,7 @@ function byMonth(heads: Heads): Map<string, Entry[]> {
  * The state lists their digests. Where one differs, as after a crash between the two writes, the
  * copy is read from the ledger again.
  */
-export class StagedStore extends StateStore<State> {
+export class StagedStateStore extends StateStore<StagedState> {
   readonly #bucket: Bucket;
   readonly #folder: string;
   readonly #months = new Map<string, Month>();
@@ -60,11 +65,11 @@ export class StagedStore extends StateStore<State> {
   }
 
   /** One read, for a wake-up that may have nothing to do. Any update needs `loadHeads` first. */
-  readWithoutHeads(): Promise<State> {
+  readWithoutHeads(): Promise<StagedState> {
     return super.read();
   }
 
-  override async read(): Promise<State> {
+  override async read(): Promise<StagedState> {
     await super.read();
     return this.loadHeads();
   }
@@ -81,7 +86,7 @@ export class StagedStore extends StateStore<State> {
     return found;
   }
 
-  async loadHeads(): Promise<State> {
+  async loadHeads(): Promise<StagedState> {
     const { state } = this;
     const lists = await pLimit(PARALLEL_CALLS).map(
       Object.entries(state.months),
@@ -98,10 +103,10 @@ export class StagedStore extends StateStore<State> {
     return state;
   }
 
-  async #writeMonth(month: string, entries: readonly Entry[], digest: string): Promise<void> {
+  async #writeMonth(month: string, entries: readonly LedgerEntry[], digest: string): Promise<void> {
     const name = this.#nameOf(month);
     for (let conflicts = 0; this.#months.get(month)?.digest !== digest; conflicts++) {
-      if (conflicts === MAX_CONFLICTS) throw keepsChanging(name);
+      if (conflicts === MAX_CONFLICTS) throw tooManyConflicts(name);
       const text = JSON.stringify({ format: 1, entries });
       const generation = await this.#bucket.write(name, text, this.#months.get(month)?.generation);
       if (generation === undefined) await this.#readMonth(month);
@@ -109,7 +114,7 @@ export class StagedStore extends StateStore<State> {
     }
   }
 
-  protected override async print(state: State): Promise<string> {
+  protected override async print(state: StagedState): Promise<string> {
     const months = byMonth(state.heads);
     const dated = [...months].filter(([month]) => month);
     state.months = Object.fromEntries(

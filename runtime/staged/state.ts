@@ -72,9 +72,9 @@ const stateSchema = z.object({
   /** The status last written to the ledger. */
   reported: z.object({ digest: z.string(), at: z.number() }).nullable().default(null),
 });
-export type State = z.output<typeof stateSchema>;
+export type StagedState = z.output<typeof stateSchema>;
 
-export const STAGED_STATE: StateFormat<State> = {
+export const STAGED_STATE: StateFormat<StagedState> = {
   version: 2,
   schema: stateSchema,
   // Heads and notes are most of the state, and are replaced whole, never edited.
@@ -85,11 +85,11 @@ export const STAGED_STATE: StateFormat<State> = {
   },
 };
 
-export function countLedgerRows(state: State, before: number | null, added: number): void {
+export function countLedgerRows(state: StagedState, before: number | null, added: number): void {
   state.ledgerRows = before === null ? null : before + added;
 }
 
-export const openRequests = (state: State): ReloadRequest[] =>
+export const openRequests = (state: StagedState): ReloadRequest[] =>
   state.requests.filter(({ finishedAt }) => finishedAt === undefined);
 
 export function nextFailure(

@@ -1,8 +1,8 @@
-import type { Entry, Note } from './ledger.ts';
+import type { LedgerEntry, LedgerNote } from './ledger.ts';
 
 /** An exported run, ready to land and be published. */
-export interface Load {
-  readonly entry: Omit<Entry, 'turn' | 'publishedAt'>;
+export interface PendingLoad {
+  readonly entry: Omit<LedgerEntry, 'turn' | 'publishedAt'>;
   readonly sink: string;
   readonly date: string;
   /** Where its files are, under the staging prefix. */
@@ -13,21 +13,21 @@ export interface Published {
   /** The ledger's last turn before this transaction. */
   readonly previousTurn: number;
   /** Lacks the loads whose parent was no longer their slice's newest entry. */
-  readonly entries: readonly Entry[];
+  readonly entries: readonly LedgerEntry[];
 }
 
 /** One pipeline's sinks and ledger. */
 export interface Warehouse {
   /** Each slice's newest entry. */
-  heads(): Promise<Entry[]>;
+  heads(): Promise<LedgerEntry[]>;
   /** The ledger's rows, found without waking a warehouse. Undefined if it cannot be seen. */
   ledgerRows(): Promise<number | undefined>;
   /** Oldest first. */
-  notes(): Promise<Note[]>;
+  notes(): Promise<LedgerNote[]>;
   /** A `status` is for people who query the ledger, and is never read back. */
-  write(action: 'note' | 'status', notes: readonly Note[], now: number): Promise<void>;
+  write(action: 'note' | 'status', notes: readonly LedgerNote[], now: number): Promise<void>;
   /** All or nothing. */
-  publish(loads: readonly Load[], now: number): Promise<Published>;
+  publish(loads: readonly PendingLoad[], now: number): Promise<Published>;
 }
 
 /** Where exported rows wait for their publication. */
@@ -44,7 +44,7 @@ export interface PipeStatus {
   /** RUNNING, or why not. */
   readonly state: string;
   /** The pipe's last error, such as a subscription that it may not read. */
-  readonly complaint?: string | undefined;
+  readonly lastError?: string | undefined;
   readonly pendingFiles: number;
   readonly lastIngestedAt: number | undefined;
 }

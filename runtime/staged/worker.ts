@@ -10,51 +10,51 @@ import {
   reloadReport,
   stagedProblems,
 } from '../core/reports.ts';
-import { refreshViews, reportStatus } from './after-load.ts';
+import { refreshViews, writeStatusNotes } from './after-load.ts';
 import { StagedLoad } from './load.ts';
-import { isPublished, type Result } from './outcome.ts';
+import { isPublished, type RunResult } from './outcome.ts';
 import type { StagedPorts } from './ports.ts';
-import { doneNotes, followConfig } from './reload-requests.ts';
-import type { Rules } from './rules.ts';
-import { type Step, stepKey } from './run.ts';
-import { fullSurveyDue, nextCheckAt, noteCheck, readySteps, type Schedule } from './schedule.ts';
-import type { State } from './state.ts';
+import { applyConfiguredReloads, doneNotes } from './reload-requests.ts';
+import type { StagedRules } from './rules.ts';
+import { type PlannedLoad, stepKey } from './run.ts';
+import { applyCheck, isFullCheckDue, nextCheckAt, readySteps, type Schedule } from './schedule.ts';
+import type { StagedState } from './state.ts';
 import { nextFailure, openRequests } from './state.ts';
-import type { StagedStore } from './state-store.ts';
+import type { StagedStateStore } from './state-store.ts';
 
 /** Bounds a run on a table that changes during every export. */
 const MAX_CHECKS = 12;
 const LONGEST_OUTAGE_BACKOFF_MS = HOUR_MS;
-const RATIONED_RETRY_MS = HOUR_MS;
+const QUOTA_RETRY_MS = HOUR_MS;
 const RESUMED_BATCH = 100;
 
-export interface WorkerOptions extends RunOptions {
+export interface StagedWorkerOptions extends RunOptions {
   readonly ports: StagedPorts;
-  readonly rules: Rules;
-  readonly store: StagedStore;
+  readonly rules: StagedRules;
+  readonly store: StagedStateStore;
   readonly schedule: Schedule;
   readonly stagingPrefix: string;
 }
 
 /** One run of a pipeline: finish what is in flight, check, load, and check again until done. */
-export class Worker {
-  readonly #options: WorkerOptions;
+export class StagedWorker {
+  readonly #options: StagedWorkerOptions;
   readonly #ports: StagedPorts;
-  readonly #lease: Lease<State>;
+  readonly #lease: Lease<StagedState>;
   readonly #load: StagedLoad;
   readonly #deadline: number;
   readonly #loads: LoadReport[] = [];
   /** Keys of the steps taken, so that a streaming or failing table gets one turn a run. */
-  readonly #taken = new Set<string>();
+  readonly #attempted = new Set<string>();
   /** Slices to look at again, however old their tables are. */
-  readonly #unsettled = new Set<string>();
+  readonly #toRecheck = new Set<string>();
   /** The open requests that the last check knew of. */
   #requests: string[] = [];
   /** Whether a quota had no room for some of the last check's steps. */
-  #isRationed = false;
+  #isQuotaExhausted = false;
   #done = 0;
 
-  constructor(options: WorkerOptions) {
+  constructor(options: StagedWorkerOptions) {
     const { ports, store, rules, stagingPrefix, deadline = Infinity } = options;
     this.#options = options;
     this.#ports = ports;
@@ -110,7 +110,7 @@ export class Worker {
     const { rules, schedule, trigger } = this.#options;
     const startedAt = this.#ports.clock.now();
     const everything =
-      trigger === 'manual' || fullSurveyDue(this.#lease.state, schedule, startedAt);
+      trigger === 'manual' || isFullCheckDue(this.#lease.state, schedule, startedAt);
     // A run left in flight may have been published just before its worker died.
     const mayBeBehind = this.#lease.state.turn === null || this.#lease.state.runs.length > 0;
     // Each publication notices a restored warehouse. This is for a source that gives none.
@@ -120,7 +120,9 @@ export class Worker {
 
     if (rules.configuredReloads.length > 0 || openRequests(this.#lease.state).length > 0) {
       await this.#load.note(doneNotes(this.#lease.state));
-      await this.#lease.update((state) => followConfig(state, rules.configuredReloads, startedAt));
+      await this.#lease.update((state) =>
+        applyConfiguredReloads(state, rules.configuredReloads, startedAt),
+      );
     }
 
     let finished = false;
@@ -129,25 +131,25 @@ export class Worker {
       const steps = await this.#check(everything && checks === 0);
       await this.#loadAll(steps);
       const inFlight = this.#lease.state.runs.length > 0;
-      finished = (steps.length === 0 || this.#isRationed) && !inFlight;
+      finished = (steps.length === 0 || this.#isQuotaExhausted) && !inFlight;
       if (steps.length > 0 || checks === 0) checks++;
     }
     await this.#load.sweepIfDue();
     await this.#load.note(doneNotes(this.#lease.state));
     await refreshViews(this.#ports, rules, this.#lease, trigger === 'manual');
-    await reportStatus(this.#ports, rules, this.#lease);
+    await writeStatusNotes(this.#ports, rules, this.#lease);
 
     await this.#lease.release((state) => {
       state.pending =
         !finished || openRequests(state).some(({ id }) => !this.#requests.includes(id));
       state.outage = null;
-      state.rationedUntil = this.#isRationed ? startedAt + RATIONED_RETRY_MS : null;
+      state.rationedUntil = this.#isQuotaExhausted ? startedAt + QUOTA_RETRY_MS : null;
       state.checkedAt = startedAt;
       state.settings = schedule.settings;
       // An unfinished run may have left a change in an old table, which only a full survey sees.
       if (everything) state.surveyedAt = finished ? startedAt : null;
     });
-    return finished && !this.#isRationed ? 'finished' : 'unfinished';
+    return finished && !this.#isQuotaExhausted ? 'finished' : 'unfinished';
   }
 
   #mayGoOn(): boolean {
@@ -164,33 +166,33 @@ export class Worker {
     const resumes = Math.max(...runs.map((run) => run.resumes));
     const size = Math.ceil(RESUMED_BATCH / 4 ** (resumes - 1)) || 1;
     for (let at = 0; at < runs.length && this.#mayGoOn(); at += size) {
-      this.#note(await this.#load.carryOut(runs.slice(at, at + size)));
+      this.#logResults(await this.#load.execute(runs.slice(at, at + size)));
     }
   }
 
-  async #check(everything: boolean): Promise<Step[]> {
+  async #check(everything: boolean): Promise<PlannedLoad[]> {
     const { rules, trigger } = this.#options;
     const { clock, log } = this.#ports;
     const before = this.#lease.state;
     const requests = openRequests(before).map(({ id }) => id);
     this.#requests = requests;
-    const survey = await rules.survey(before, { everything, also: this.#unsettled });
-    await this.#load.note(survey.notes);
+    const found = await rules.checkSource(before, { everything, also: this.#toRecheck });
+    await this.#load.note(found.notes);
     const now = clock.now();
     const retryNow = trigger === 'manual';
-    const steps = readySteps(before, survey, now, retryNow).filter(
-      (step) => !this.#taken.has(stepKey(step)),
+    const steps = readySteps(before, found, now, retryNow).filter(
+      (step) => !this.#attempted.has(stepKey(step)),
     );
     await this.#lease.update((state) => {
-      noteCheck(state, { survey, requests, covers: rules.covers, now, retryNow });
-      state.waiting = [...steps.map(({ slice }) => slice), ...(survey.later ?? [])];
+      applyCheck(state, { found, requests, covers: rules.covers, now, retryNow });
+      state.waiting = [...steps.map(({ slice }) => slice), ...(found.later ?? [])];
     });
-    for (const [slice, fault] of survey.unreadable)
+    for (const [slice, fault] of found.unreadable)
       log.error({ slice, ...fault }, LOG_LINES.sliceFailed);
     return steps;
   }
 
-  async #loadAll(steps: readonly Step[]): Promise<void> {
+  async #loadAll(steps: readonly PlannedLoad[]): Promise<void> {
     const { rules, onProgress } = this.#options;
     const total = this.#done + steps.length;
     const batches = rules.batches(steps);
@@ -199,17 +201,17 @@ export class Worker {
       onProgress?.(this.#done, total);
       const open = new Set(openRequests(this.#lease.state).map(({ id }) => id));
       const wanted = batch.filter(({ reloads }) => reloads.every((id) => open.has(id)));
-      const granted = (await rules.ration?.(wanted, batch === batches.at(-1))) ?? wanted;
-      for (const step of granted) this.#taken.add(stepKey(step));
-      this.#note(await this.#load.start(granted));
-      this.#isRationed = granted.length < wanted.length;
-      if (this.#isRationed) return this.#ports.log.info({}, 'waiting for quota');
+      const granted = (await rules.withinQuota?.(wanted, batch === batches.at(-1))) ?? wanted;
+      for (const step of granted) this.#attempted.add(stepKey(step));
+      this.#logResults(await this.#load.start(granted));
+      this.#isQuotaExhausted = granted.length < wanted.length;
+      if (this.#isQuotaExhausted) return this.#ports.log.info({}, 'waiting for quota');
       this.#done += batch.length;
       onProgress?.(this.#done, total);
     }
   }
 
-  #note(results: readonly Result[]): void {
+  #logResults(results: readonly RunResult[]): void {
     const { log } = this.#ports;
     const { heads } = this.#lease.state;
     for (const { run, outcome } of results) {
@@ -220,13 +222,13 @@ export class Worker {
         this.#loads.push(load);
         log.info({ ...load }, 'published');
       } else if (outcome.verdict === 'failed') {
-        this.#taken.add(stepKey(run));
+        this.#attempted.add(stepKey(run));
         log.error({ slice, ...outcome.fault }, LOG_LINES.sliceFailed);
       } else if (outcome.verdict === 'hold') {
         log.warn({ slice, ...outcome.fault }, LOG_LINES.held);
       } else if (outcome.verdict === 'decided' || outcome.verdict === 'stale') {
-        this.#taken.delete(stepKey(run));
-        this.#unsettled.add(slice);
+        this.#attempted.delete(stepKey(run));
+        this.#toRecheck.add(slice);
       }
     }
   }

@@ -2,7 +2,7 @@ import prettyBytes from 'pretty-bytes';
 import { type Sync, sourceName } from '../../model/kinds/sync/settings.ts';
 import { Checklist } from '../core/checklist.ts';
 import type { Finding } from '../core/pipeline.ts';
-import type { Entry } from '../staged/ledger.ts';
+import type { LedgerEntry } from '../staged/ledger.ts';
 import { type Flattening, independentArrays } from './columns.ts';
 import { usable } from './limits.ts';
 import type { SourceObject, SyncPorts } from './ports.ts';
@@ -15,7 +15,7 @@ export async function syncDoctor(
   { source, warehouse, checkEnvironment }: SyncPorts,
 ): Promise<Finding[]> {
   const checks = new Checklist();
-  const found: { head?: Entry; object?: SourceObject; flattening?: Flattening } = {};
+  const found: { head?: LedgerEntry; object?: SourceObject; flattening?: Flattening } = {};
   await checks.check('ledger', async () => {
     [found.head] = await warehouse.heads();
     return found.head ? `${found.head.sliceRows} rows are loaded` : 'nothing is loaded yet';

@@ -4,10 +4,10 @@ import { DAY_MS, isoDate, MINUTE_MS, WAKE_MINUTES } from '../../model/time.ts';
 import { faultOf, isKind } from '../core/errors.ts';
 import type { RunOptions } from '../core/pipeline.ts';
 import { sameVersion } from '../ports/source.ts';
-import type { Entry } from '../staged/ledger.ts';
-import type { Exported, Rules, Verdict } from '../staged/rules.ts';
-import type { Run, Step } from '../staged/run.ts';
-import { openRequests, type State } from '../staged/state.ts';
+import type { LedgerEntry } from '../staged/ledger.ts';
+import type { ExportVerdict, FinishedExport, StagedRules } from '../staged/rules.ts';
+import type { PlannedLoad, Run } from '../staged/run.ts';
+import { openRequests, type StagedState } from '../staged/state.ts';
 import { excessOf, usable } from './limits.ts';
 import type { SourceObject, SyncPorts, SyncSource } from './ports.ts';
 import { definitionOf, select, selectionIn } from './selection.ts';
@@ -24,7 +24,12 @@ const isElusive = ({ filter }: Sync, { kind, streaming }: SourceObject): boolean
   kind !== 'table' || streaming || (filter !== undefined && isVolatileFilter(filter));
 
 /** Undefined if the sink is as good as a new sync. What is elusive is so if read after `recent`. */
-function whySync(settings: Sync, object: SourceObject, head: Entry | undefined, recent: number) {
+function whySync(
+  settings: Sync,
+  object: SourceObject,
+  head: LedgerEntry | undefined,
+  recent: number,
+) {
   if (!head) return 'new';
   const { marks, version, streaming, readAt } = head.detail;
   if (selectionIn(marks.own).definition !== definitionOf(settings)) return 'config changed';
@@ -35,9 +40,9 @@ function whySync(settings: Sync, object: SourceObject, head: Entry | undefined, 
 async function plan(
   settings: Sync,
   { source, clock }: SyncPorts,
-  state: State,
+  state: StagedState,
   trigger: RunOptions['trigger'],
-): Promise<Step[]> {
+): Promise<PlannedLoad[]> {
   const now = clock.now();
   const object = usable(settings, await source.describe());
   const head = state.heads[SLICE];
@@ -79,9 +84,9 @@ async function review(
   settings: Sync,
   source: SyncSource,
   run: Run,
-  parent: Entry | undefined,
-  { jobId, rows, bytesBilled }: Exported,
-): Promise<Verdict> {
+  parent: LedgerEntry | undefined,
+  { jobId, rows, bytesBilled }: FinishedExport,
+): Promise<ExportVerdict> {
   const { definition, fields, copy } = selectionIn(run.marks.own);
   if (definition !== definitionOf(settings)) return { verdict: 'stale' };
   const table = temporaryName(settings.name, jobId);
@@ -107,8 +112,8 @@ export const syncRules = (
   settings: Sync,
   ports: SyncPorts,
   trigger: RunOptions['trigger'],
-): Rules => ({
-  async survey(state) {
+): StagedRules => ({
+  async checkSource(state) {
     const found = { steps: [], unreadable: new Map(), listed: new Set([SLICE]), notes: [] };
     try {
       return { ...found, steps: await plan(settings, ports, state, trigger) };
@@ -118,7 +123,7 @@ export const syncRules = (
     }
   },
   review: (...exported) => review(settings, ports.source, ...exported),
-  remarks({ failures, holds }) {
+  statusNotes({ failures, holds }) {
     const problem = failures[SLICE] ?? holds[SLICE];
     const value: Record<string, string> = problem
       ? { error: problem.message, remedy: problem.remedy }

@@ -3,7 +3,7 @@ import { type Sync, sourceName } from '../../model/kinds/sync/settings.ts';
 import { digestOf } from '../core/digest.ts';
 import { FirnError } from '../core/errors.ts';
 import type { Field } from '../ports/source.ts';
-import type { Entry } from '../staged/ledger.ts';
+import type { LedgerEntry } from '../staged/ledger.ts';
 import {
   type Column,
   type Flattening,
@@ -86,7 +86,7 @@ function losses(settings: Sync, before: Selection, columns: readonly Column[]): 
 export function select(
   settings: Sync,
   schema: readonly Field[],
-  head: Entry | undefined,
+  head: LedgerEntry | undefined,
   force: boolean,
 ): Selection {
   const before = head && selectionIn(head.detail.marks.own);

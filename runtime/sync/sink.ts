@@ -4,7 +4,7 @@ import { digestOf } from '../core/digest.ts';
 import { FirnError } from '../core/errors.ts';
 import { type Connection, type Database, describeTable, Sql, sql } from '../ports/sql.ts';
 import { ensureAllRows, type LandedRows, type Sinks, SqlWarehouse } from '../staged/publish.ts';
-import type { Load } from '../staged/warehouse.ts';
+import type { PendingLoad } from '../staged/warehouse.ts';
 import { type Column, UNTYPED } from './columns.ts';
 import type { SinkDialect } from './ports.ts';
 import { travellingName } from './query.ts';
@@ -52,7 +52,7 @@ export class SyncTable implements Sinks {
     return Number(row?.COUNTED) === 0;
   }
 
-  async prepare(connection: Connection, [load]: readonly Load[]): Promise<Sql[]> {
+  async prepare(connection: Connection, [load]: readonly PendingLoad[]): Promise<Sql[]> {
     const selection = selectionIn(load?.entry.detail.marks.own);
     const { columns } = flatteningOf(selection);
     const table = this.#table.text;
@@ -94,7 +94,7 @@ export class SyncTable implements Sinks {
     );
   }
 
-  async fill(connection: Connection, [load]: readonly Load[]): Promise<void> {
+  async fill(connection: Connection, [load]: readonly PendingLoad[]): Promise<void> {
     await connection.execute(sql`DELETE FROM ${this.#table}`);
     if (!load || load.entry.rows === 0) return;
     const { columns } = flatteningOf(selectionIn(load.entry.detail.marks.own));

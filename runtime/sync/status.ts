@@ -2,13 +2,13 @@ import { type Sync, syncNames } from '../../model/kinds/sync/settings.ts';
 import { isoDate } from '../../model/time.ts';
 import type { SliceStatus, Status } from '../core/pipeline.ts';
 import { optionalTime, stagedStatus } from '../core/reports.ts';
-import type { State } from '../staged/state.ts';
+import type { StagedState } from '../staged/state.ts';
 import { SLICE } from './rules.ts';
 
 /** After this many intervals with no sign that the sink equals its source, it is stale. */
 const STALE_INTERVALS = 3;
 
-export function statusOf(settings: Sync, state: State, now: number): Status {
+export function statusOf(settings: Sync, state: StagedState, now: number): Status {
   const head = state.heads[SLICE];
   const shared = stagedStatus(state);
   const waiting = state.waiting.length + state.runs.length > 0;

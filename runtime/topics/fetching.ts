@@ -11,9 +11,13 @@ const RETRY_MS = 2 * SECOND_MS;
 export const STALL_MS = 2 * MINUTE_MS;
 
 /** How long to wait after a fetch that got no further. */
-export const pauseAfter = ({ throttledMs = 0 }: Fetched): number => Math.max(throttledMs, RETRY_MS);
+export const retryDelayMs = ({ throttledMs = 0 }: Fetched): number =>
+  Math.max(throttledMs, RETRY_MS);
 
-export const stalledAt = ({ topic, partition, end }: Partition, offset: number): FirnError =>
+export const stalledPartitionError = (
+  { topic, partition, end }: Partition,
+  offset: number,
+): FirnError =>
   new FirnError(
     'quota',
     `for ${STALL_MS / MINUTE_MS} minutes Kafka has sent nothing of ${topic} partition ${partition} from offset ${offset}, though it ends at ${end}`,
@@ -30,11 +34,11 @@ export async function fetchFurther(
   for (let waitedMs = 0; waitedMs < STALL_MS; ) {
     const fetched = await topics.fetch(partition, offset);
     if (fetched.next > offset) return fetched;
-    const pauseMs = Math.min(pauseAfter(fetched), STALL_MS);
+    const pauseMs = Math.min(retryDelayMs(fetched), STALL_MS);
     await clock.sleep(pauseMs);
     waitedMs += pauseMs;
   }
-  throw stalledAt(partition, offset);
+  throw stalledPartitionError(partition, offset);
 }
 
 /** The first messages from `offset` on. Empty only if the partition has none there. */

@@ -12,7 +12,7 @@ import { duckdbDialect } from '../../runtime/adapters/local/duckdb/dialect.ts';
 import { withConnection } from '../../runtime/adapters/local/duckdb/instance.ts';
 import { FirnError } from '../../runtime/core/errors.ts';
 import { ga4Warehouse } from '../../runtime/ga4/sinks.ts';
-import { sql, values } from '../../runtime/ports/sql.ts';
+import { sql, valuesClause } from '../../runtime/ports/sql.ts';
 import { LandingTable } from '../../runtime/staged/landing-table.ts';
 
 const IDLE_ABORT_MS = 5 * MINUTE_MS;
@@ -58,7 +58,7 @@ export class DuckdbWarehouse {
 
   #insert(connection, file, rows) {
     if (rows.length === 0) return undefined;
-    const landed = values(rows.map((value, row) => [value, file, row + 1]));
+    const landed = valuesClause(rows.map((value, row) => [value, file, row + 1]));
     return connection.execute(sql`INSERT INTO ${this.#landing} ${landed}`);
   }
 

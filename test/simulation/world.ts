@@ -65,7 +65,7 @@ export class World {
       stagingBucket: gate.around('staging', this.stagingBucket),
       pipe: gate.around('pipe', this.pipe),
       ...this.warehouse.ports(gate),
-      define: (views) => gate.pass('warehouse.define', async () => this.defined.push(views)),
+      updateViews: (views) => gate.pass('warehouse.define', async () => this.defined.push(views)),
       viewDialect: duckdbViews,
       extractQuota: this.extractQuota,
       clock: this.timeline,

@@ -6,7 +6,7 @@ import type {
   Field,
   JobState,
   ListedTable,
-  Source,
+  SourceDataset,
   SourceTable,
 } from '../../ports/source.ts';
 import { fieldsOf, hasInteger } from '../../ports/source.ts';
@@ -33,7 +33,7 @@ export interface BigQuerySourceOptions extends JobSettings {
   readonly clock: Clock;
 }
 
-export class BigQuerySource implements Source {
+export class BigQuerySource implements SourceDataset {
   readonly dataset: BigQueryTables;
   readonly #options: BigQuerySourceOptions;
   readonly #jobs: BigQueryJobs;

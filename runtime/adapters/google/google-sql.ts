@@ -1,5 +1,5 @@
 import { googleSqlName, googleSqlString } from '../../../model/quoting.ts';
-import { CHECKSUM_MODULUS, type Read } from '../../ports/source.ts';
+import { CHECKSUM_MODULUS, type ReadMethod } from '../../ports/source.ts';
 import { ALL_FIELDS } from './projection.ts';
 
 export interface TableReference {
@@ -22,7 +22,11 @@ export function exportData(query: string, uri: string): string {
   return `EXPORT DATA OPTIONS (${options}) AS ${query}`;
 }
 
-export function selectRows(table: TableReference, read: Read, projection = ALL_FIELDS): string {
+export function selectRows(
+  table: TableReference,
+  read: ReadMethod,
+  projection = ALL_FIELDS,
+): string {
   const byCursor = read.by === 'appends';
   const except = [...(byCursor ? ['_CHANGE_TYPE', '_CHANGE_TIMESTAMP'] : []), ...projection.except];
   return [

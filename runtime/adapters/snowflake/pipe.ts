@@ -20,7 +20,7 @@ export const snowpipe = (database: Database, name: ObjectName): Pipe => ({
     const status = statusSchema.parse(JSON.parse(String(row?.STATUS)));
     return {
       state: status.executionState,
-      complaint: status.error || status.channelErrorMessage || undefined,
+      lastError: status.error || status.channelErrorMessage || undefined,
       pendingFiles: status.pendingFileCount,
       lastIngestedAt: Date.parse(status.lastIngestedTimestamp ?? '') || undefined,
     };

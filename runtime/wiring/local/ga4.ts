@@ -91,7 +91,7 @@ export function localGa4Ports(
     landing: staged,
     warehouse: namingBadFiles(warehouse, staged, probe),
     database,
-    define: (views) => updateViews(database, views),
+    updateViews: (views) => updateViews(database, views),
     viewDialect: duckdbViews,
     doctor: {
       // A folder has no location, grant or pipe to look into.

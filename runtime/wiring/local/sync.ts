@@ -41,7 +41,7 @@ export function localSyncPorts(
     landing: staged,
     warehouse: syncWarehouse(settings, database, duckdbSinks, (folders) => staged.rows(folders)),
     sinkDialect: duckdbSinks,
-    define: (views) => updateViews(database, views),
+    updateViews: (views) => updateViews(database, views),
     // A folder has no location, grant or pipe to look into.
     checkEnvironment: () => Promise.resolve(),
     newId: randomUUID,

@@ -13,8 +13,8 @@ import {
   type Field,
   type JobState,
   type ListedTable,
-  type Read,
-  type Source,
+  type ReadMethod,
+  type SourceDataset,
   type SourceTable,
 } from '../../../ports/source.ts';
 import { writingTo } from '../file-errors.ts';
@@ -54,7 +54,7 @@ export async function describeFiles(
 }
 
 /** A folder of Parquet and JSONL files in a BigQuery dataset's place. */
-export class FolderSource implements Source {
+export class FolderSource implements SourceDataset {
   readonly #options: FolderSourceOptions;
   readonly #shapes = new Map<string, readonly Field[]>();
 
@@ -87,7 +87,7 @@ export class FolderSource implements Source {
     );
   }
 
-  #read(table: string, read?: Read): TableFile[] {
+  #read(table: string, read?: ReadMethod): TableFile[] {
     const { from, until } = read?.by === 'appends' ? read : { from: null, until: Infinity };
     return this.#committed(table, from, until);
   }
@@ -108,7 +108,7 @@ export class FolderSource implements Source {
     this.#shapes.set(JSON.stringify(file), shape.fields);
   }
 
-  async fields(table: string, read?: Read): Promise<Field[]> {
+  async fields(table: string, read?: ReadMethod): Promise<Field[]> {
     const fields: Field[] = [];
     for (const file of this.#options.tables.find(table) ? this.#read(table, read) : []) {
       const key = JSON.stringify(file);

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { EVENT_FIELDS } from '../../../../model/kinds/snowplow/fields.ts';
 import { FirnError } from '../../../core/errors.ts';
 import type { Log } from '../../../core/log.ts';
-import { registryFrame } from '../../../topics/schema-registry.ts';
+import { schemaRegistryRefusal } from '../../../topics/schema-registry.ts';
 import { isGzip, LINE_ENDS, type LineEnd, lineEndOf, readMessages } from '../files/lines.ts';
 import { endOf, type Segment } from './topic-index.ts';
 
@@ -22,7 +22,7 @@ function isJson(text: string): boolean {
 
 /** Whether a line that has no line end yet needs nothing more to be judged. */
 function isWhole(line: Buffer): boolean {
-  if (registryFrame(line)) return true;
+  if (schemaRegistryRefusal(line)) return true;
   const text = line.toString();
   if (/^\s*[[{]/.test(text) && isJson(text)) return true;
   const fields = text.split('\t', EVENT_FIELDS.length + 1);

@@ -67,10 +67,10 @@ export async function checkLanding(
     return 'Snowflake can list the staging bucket';
   });
   await checks.check('pipe', async () => {
-    const { state, complaint } = await pipe.status();
+    const { state, lastError } = await pipe.status();
     ensure(
-      state === 'RUNNING' && !complaint,
-      `the pipe is ${state}${complaint ? `: ${complaint}` : ''}`,
+      state === 'RUNNING' && !lastError,
+      `the pipe is ${state}${lastError ? `: ${lastError}` : ''}`,
       'see "Pipe stopped" in docs/runbook.md',
     );
     return state;

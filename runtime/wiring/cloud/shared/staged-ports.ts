@@ -41,7 +41,7 @@ export function cloudStagedPorts(
     pipe: snowpipe(database, names.pipe),
     stateBucket: new GcsBucket(access, googleNames(deployment).stateBucket),
     stagingBucket: new GcsBucket(access, names.stagingBucket),
-    define: (views: readonly View[]) => updateViews(database, views),
+    updateViews: (views: readonly View[]) => updateViews(database, views),
     clock: systemClock,
     newId: randomUUID,
     leaseMs: FUNCTION_TIMEOUT_MS,
