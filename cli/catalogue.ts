@@ -19,7 +19,7 @@ import type { Log } from '../runtime/core/log.ts';
 import type { Pipeline } from '../runtime/core/pipeline.ts';
 
 /** A pipeline of the config, whose code and adapters are loaded only when it is opened. */
-export interface Entry {
+export interface ConfiguredPipeline {
   readonly kind: PipelineKind;
   readonly name: string;
   readonly retired: boolean;
@@ -38,10 +38,14 @@ function entry<Settings extends { retired: boolean }, Ports>(
   load: {
     usage: (settings: Settings, volume: Volume, intervalMs?: number) => Usage;
     pipeline: () => Promise<(settings: Settings, ports: Ports) => Pipeline>;
-    cloud: () => Promise<(settings: Settings, ...where: Parameters<Entry['inCloud']>) => Ports>;
-    local: () => Promise<(settings: Settings, ...where: Parameters<Entry['onFolder']>) => Ports>;
+    cloud: () => Promise<
+      (settings: Settings, ...where: Parameters<ConfiguredPipeline['inCloud']>) => Ports
+    >;
+    local: () => Promise<
+      (settings: Settings, ...where: Parameters<ConfiguredPipeline['onFolder']>) => Ports
+    >;
   },
-): Entry {
+): ConfiguredPipeline {
   const open = async (ports: Ports) => (await load.pipeline())(settings, ports);
   return {
     ...{ kind, name, retired: settings.retired },
@@ -52,7 +56,7 @@ function entry<Settings extends { retired: boolean }, Ports>(
   };
 }
 
-export const catalogue = (config: Config): Entry[] => [
+export const configuredPipelines = (config: Config): ConfiguredPipeline[] => [
   ...ga4Properties(config).map((settings) =>
     entry('ga4', settings.property, settings, {
       usage: ga4Usage,

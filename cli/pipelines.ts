@@ -9,12 +9,12 @@ import { type Clock, systemClock } from '../runtime/core/clock.ts';
 import { type Fault, faultOf } from '../runtime/core/errors.ts';
 import type { Pipeline } from '../runtime/core/pipeline.ts';
 import { readConfig } from '../stacks/config-files.ts';
-import { catalogue, type Entry } from './catalogue.ts';
+import { type ConfiguredPipeline, configuredPipelines } from './catalogue.ts';
 import { releaseLeasesOnInterrupt } from './interrupt.ts';
 import type { GlobalOptions } from './options.ts';
 import { terminalLog } from './text/log.ts';
 
-export interface Selection {
+export interface PipelineSelection {
   /** A property id or a pipeline's name; all that are not retired if absent. */
   readonly name?: string | undefined;
   /** Reads the state alone, and so need not wait for a local run. */
@@ -36,8 +36,12 @@ function clockOf({ now, local }: GlobalOptions): Clock {
   return { ...systemClock, now: () => epochMs };
 }
 
-export function select(config: Config, name: string | undefined, retiredToo = false): Entry[] {
-  const all = catalogue(config);
+export function selectPipelines(
+  config: Config,
+  name: string | undefined,
+  retiredToo = false,
+): ConfiguredPipeline[] {
+  const all = configuredPipelines(config);
   if (name === undefined) return all.filter(({ retired }) => !retired);
   const spellings = [name.toLowerCase(), propertyId.safeParse(name).data];
   const match = all.find((entry) => spellings.includes(entry.name.toLowerCase()));
@@ -50,7 +54,11 @@ export function select(config: Config, name: string | undefined, retiredToo = fa
   return [match];
 }
 
-async function openInCloud(config: Config, entry: Entry, asSelf = false): Promise<Pipeline> {
+async function openInCloud(
+  config: Config,
+  entry: ConfiguredPipeline,
+  asSelf = false,
+): Promise<Pipeline> {
   const { googleAccess } = await import('../runtime/adapters/google/access.ts');
   const runtime = asSelf ? undefined : googleNames(config).account(entry.kind).email;
   return entry.inCloud(await googleAccess(config.google.project, runtime), terminalLog(entry.name));
@@ -71,15 +79,15 @@ async function openWorkspace(config: Config, directory: string, readOnly = false
  * Asks each selected pipeline in turn, in the cloud or on a folder, and labels the answers.
  * `onFault` answers for one that fails, so that it stops no other.
  */
-export async function askEach<T extends object>(
+export async function forEachPipeline<T extends object>(
   options: GlobalOptions,
-  { name, readOnly, asSelf, retiredToo }: Selection,
-  ask: (pipeline: Pipeline, entry: Entry) => Promise<T>,
+  { name, readOnly, asSelf, retiredToo }: PipelineSelection,
+  ask: (pipeline: Pipeline, entry: ConfiguredPipeline) => Promise<T>,
   onFault?: (fault: Fault) => T,
 ) {
   const clock = clockOf(options);
   const config = readConfig(options.config);
-  const entries = select(config, name, retiredToo);
+  const entries = selectPipelines(config, name, retiredToo);
   const workspace =
     options.local === undefined ? undefined : await openWorkspace(config, options.local, readOnly);
   if (!workspace) releaseLeasesOnInterrupt();

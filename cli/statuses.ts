@@ -2,7 +2,7 @@ import type { Fault } from '../runtime/core/errors.ts';
 import type { Status } from '../runtime/core/pipeline.ts';
 import { asProblems } from '../runtime/core/reports.ts';
 import type { GlobalOptions } from './options.ts';
-import { askEach } from './pipelines.ts';
+import { forEachPipeline } from './pipelines.ts';
 
 const unreadable = (fault: Fault): Status => ({
   paused: false,
@@ -18,7 +18,7 @@ const unreadable = (fault: Fault): Status => ({
 export const isUnreadable = ({ streams }: Status): boolean => streams.length === 0;
 
 export const readStatuses = (options: GlobalOptions, name: string | undefined) =>
-  askEach<Status>(
+  forEachPipeline<Status>(
     options,
     { name, readOnly: true, retiredToo: true },
     async (pipeline, { retired }) => ({

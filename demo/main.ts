@@ -1,8 +1,8 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { askEach } from '../cli/pipelines.ts';
+import { forEachPipeline } from '../cli/pipelines.ts';
 import { STARTER } from '../cli/starter.ts';
-import { count, table } from '../cli/text/output.ts';
+import { formatCount, formatTable } from '../cli/text/output.ts';
 import { playGa4 } from './ga4.ts';
 import { OTHER_PIPELINES, playOthers } from './others.ts';
 import { DIRECTORY, firn, OPTIONS } from './stage.ts';
@@ -25,7 +25,7 @@ export default async function demo(): Promise<0> {
   console.log(`Firn ${firn('synth')}`);
 
   const expected = [...(await playGa4()), ...(await playOthers())];
-  await askEach({ ...OPTIONS, now: END }, {}, (it) => it.run({ trigger: 'manual' }));
+  await forEachPipeline({ ...OPTIONS, now: END }, {}, (it) => it.run({ trigger: 'manual' }));
   const counts = expected.map(
     ({ sink, where = 'TRUE' }) => `(SELECT count(*) FROM ${sink} WHERE ${where})`,
   );
@@ -34,11 +34,11 @@ export default async function demo(): Promise<0> {
   );
   const rows = expected.map(({ source, rows, sink }, at) => [
     source,
-    count(rows),
-    count(found[at] ?? 0),
+    formatCount(rows),
+    formatCount(found[at] ?? 0),
     sink,
   ]);
-  console.log(`\n${table(['source', 'expected', 'loaded', 'sink'], rows)}\n`);
+  console.log(`\n${formatTable(['source', 'expected', 'loaded', 'sink'], rows)}\n`);
   if (expected.some(({ rows }, at) => rows !== found[at]))
     throw new Error('a sink differs from its source');
 

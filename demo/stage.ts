@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { askEach } from '../cli/pipelines.ts';
-import { count } from '../cli/text/output.ts';
+import { forEachPipeline } from '../cli/pipelines.ts';
+import { formatCount } from '../cli/text/output.ts';
 import { isoTime, MINUTE_MS } from '../model/time.ts';
 import type { LoadReport } from '../runtime/core/pipeline.ts';
 
@@ -27,11 +27,12 @@ export function firn(...args: string[]): string {
 function summary(loads: readonly LoadReport[]): string {
   if (loads.length === 0) return 'nothing to load';
   const rows = loads.reduce((total, load) => total + load.rows, 0);
-  if (loads.length > 3) return `backfilled ${count(loads.length, 'table')}, ${count(rows, 'row')}`;
+  if (loads.length > 3)
+    return `backfilled ${formatCount(loads.length, 'table')}, ${formatCount(rows, 'row')}`;
   return loads
     .map(({ slice, action, reason, rows, deadLetters = 0, badRows = 0 }) => {
       const aside = deadLetters + badRows > 0 ? `, ${deadLetters + badRows} set aside` : '';
-      return `${slice.replace('/2026-', ' ')} ${action === 'append' ? '+' : ''}${count(rows)} (${reason})${aside}`;
+      return `${slice.replace('/2026-', ' ')} ${action === 'append' ? '+' : ''}${formatCount(rows)} (${reason})${aside}`;
     })
     .join(', ');
 }
@@ -39,7 +40,7 @@ function summary(loads: readonly LoadReport[]): string {
 /** Runs a pipeline a minute after something has happened, and tells what it did. */
 export async function runAfter(name: string, time: string, says: string): Promise<void> {
   const now = isoTime(Date.parse(time) + MINUTE_MS);
-  const reports = await askEach({ ...OPTIONS, now }, { name }, (it) =>
+  const reports = await forEachPipeline({ ...OPTIONS, now }, { name }, (it) =>
     it.run({ trigger: 'manual' }),
   );
   const [problem] = reports.flatMap(({ problems }) => problems);

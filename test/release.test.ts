@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { expect, test, vi } from 'vitest';
-import { askEach } from '../cli/pipelines.ts';
+import { forEachPipeline } from '../cli/pipelines.ts';
 import { readDeployedConfig } from '../model/config/deployed.ts';
 import { jsonl } from './support/folder.ts';
 import { releasedProject, releasedStacks } from './support/release.ts';
@@ -26,7 +26,7 @@ async function rowsOf(project) {
 }
 
 const askAll = (project, question) =>
-  askEach(
+  forEachPipeline(
     { config: project.path('firn.yaml'), local: project.root, now: '2026-03-10T14:00:00Z' },
     {},
     question,

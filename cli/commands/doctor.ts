@@ -1,7 +1,7 @@
 import { UsageError } from '../../model/errors.ts';
 import type { Finding } from '../../runtime/core/pipeline.ts';
 import type { ExitStatus, GlobalOptions } from '../options.ts';
-import { askEach } from '../pipelines.ts';
+import { forEachPipeline } from '../pipelines.ts';
 import { print } from '../text/output.ts';
 
 const describe = ({ check, result, detail, remedy }: Finding): string[] => [
@@ -25,7 +25,7 @@ export default async function doctor(
 ): Promise<ExitStatus> {
   const results = options.beforeDeploy
     ? await beforeDeploy(options, name)
-    : await askEach(
+    : await forEachPipeline(
         options,
         { name },
         async (it) => ({ findings: await it.doctor() }),

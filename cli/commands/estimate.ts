@@ -5,10 +5,10 @@ import type { Volume } from '../../model/cost/usage.ts';
 import { UsageError } from '../../model/errors.ts';
 import { HOUR_MS } from '../../model/time.ts';
 import { readConfig } from '../../stacks/config-files.ts';
-import type { Entry } from '../catalogue.ts';
+import type { ConfiguredPipeline } from '../catalogue.ts';
 import type { ExitStatus, GlobalOptions } from '../options.ts';
-import { askEach, select } from '../pipelines.ts';
-import { count, print, table } from '../text/output.ts';
+import { forEachPipeline, selectPipelines } from '../pipelines.ts';
+import { formatCount, formatTable, print } from '../text/output.ts';
 
 const INTERVALS_MS = [0.25, 1, 8, 24].map((hours) => hours * HOUR_MS);
 /** Google's figure for GA4 is 600,000 events to the GB. */
@@ -27,9 +27,9 @@ function volumeOf(text: string): Volume {
 const money = (amount: number) =>
   amount.toLocaleString('en-US', { minimumFractionDigits: 2, maximumFractionDigits: 2 });
 
-const describe = ({ name, per }: Entry, volume: Volume | undefined): string =>
+const describe = ({ name, per }: ConfiguredPipeline, volume: Volume | undefined): string =>
   volume
-    ? `${name}: ${count(Math.round(volume.rows), 'row')}, ${prettyBytes(volume.bytes + (volume.userBytes ?? 0))} a ${per}`
+    ? `${name}: ${formatCount(Math.round(volume.rows), 'row')}, ${prettyBytes(volume.bytes + (volume.userBytes ?? 0))} a ${per}`
     : `${name}: priced with no events, since its source does not tell; use --events-per-day`;
 
 export default async function estimate(
@@ -37,12 +37,12 @@ export default async function estimate(
   name?: string,
 ): Promise<ExitStatus> {
   const config = readConfig(options.config);
-  const entries = select(config, name);
+  const entries = selectPipelines(config, name);
   const { eventsPerDay } = options;
   const volumes =
     eventsPerDay === undefined
       ? (
-          await askEach(options, { name, readOnly: true, asSelf: true }, async (it) => ({
+          await forEachPipeline(options, { name, readOnly: true, asSelf: true }, async (it) => ({
             volume: await it.volume(),
           }))
         ).map(({ volume }) => volume)
@@ -63,7 +63,7 @@ export default async function estimate(
   print(options, { pipelines, months, prices: config.prices }, () => [
     ...entries.map((it, at) => describe(it, volumes[at])),
     '',
-    table(
+    formatTable(
       ['a month, by interval', ...months.map(({ interval }) => interval)],
       [...rows, ['total', ...months.map(({ total }) => money(total))]],
     ),

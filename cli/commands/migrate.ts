@@ -1,7 +1,7 @@
 import type { MigratedTable, MigrationStep } from '../../runtime/core/pipeline.ts';
 import type { ExitStatus, GlobalOptions } from '../options.ts';
-import { askEach } from '../pipelines.ts';
-import { count, print } from '../text/output.ts';
+import { forEachPipeline } from '../pipelines.ts';
+import { formatCount, print } from '../text/output.ts';
 
 function describe(
   { table, fault, copy, inSource, incomplete, differing }: MigratedTable,
@@ -11,13 +11,13 @@ function describe(
   const rows = copy.reduce((total, day) => total + day.rows, 0);
   const span = copy.length > 0 ? ` (${copy[0]?.date} to ${copy.at(-1)?.date})` : '';
   return [
-    `${table}: ${count(copy.length, 'day')}, ${count(rows, 'row')} ${applied ? 'copied' : 'to copy'}${span}; Firn loads ${count(inSource, 'day')} from BigQuery`,
+    `${table}: ${formatCount(copy.length, 'day')}, ${formatCount(rows, 'row')} ${applied ? 'copied' : 'to copy'}${span}; Firn loads ${formatCount(inSource, 'day')} from BigQuery`,
     ...(incomplete.length > 0
       ? [`  left, because the connector never completed them: ${incomplete.join(', ')}`]
       : []),
     ...differing.map(
       ({ date, theirs, ours }) =>
-        `  ${date}: the connector has ${count(theirs, 'row')}, and Firn ${count(ours)}`,
+        `  ${date}: the connector has ${formatCount(theirs, 'row')}, and Firn ${formatCount(ours)}`,
     ),
   ];
 }
@@ -33,7 +33,7 @@ export default async function migrate(
   name: string,
 ): Promise<ExitStatus> {
   const apply = options.apply ?? false;
-  const results = await askEach(options, { name }, (it) =>
+  const results = await forEachPipeline(options, { name }, (it) =>
     it.migrate({ from: options.from, apply }),
   );
   const tables = results.flatMap((result) => result.tables);

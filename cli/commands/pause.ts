@@ -1,12 +1,12 @@
 import type { Fault } from '../../runtime/core/errors.ts';
 import type { ExitStatus, GlobalOptions } from '../options.ts';
-import { askEach } from '../pipelines.ts';
+import { forEachPipeline } from '../pipelines.ts';
 import { print } from '../text/output.ts';
 
-export const settingPaused =
+export const pauseCommand =
   (paused: boolean) =>
   async (options: GlobalOptions, name?: string): Promise<ExitStatus> => {
-    const answers = await askEach<{ paused?: boolean; error?: Fault }>(
+    const answers = await forEachPipeline<{ paused?: boolean; error?: Fault }>(
       options,
       { name },
       (pipeline) => pipeline.setPaused(paused).then(() => ({ paused })),
@@ -21,4 +21,4 @@ export const settingPaused =
     return answers.some(({ error }) => error) ? 1 : 0;
   };
 
-export default settingPaused(true);
+export default pauseCommand(true);

@@ -2,7 +2,7 @@ import { UsageError } from '../../model/errors.ts';
 import { type Fault, FirnError } from '../../runtime/core/errors.ts';
 import { type DateOptions, dateRangeOf } from '../date-range.ts';
 import type { ExitStatus, GlobalOptions } from '../options.ts';
-import { askEach } from '../pipelines.ts';
+import { forEachPipeline } from '../pipelines.ts';
 import { print } from '../text/output.ts';
 
 interface Options extends GlobalOptions, DateOptions {
@@ -12,7 +12,7 @@ interface Options extends GlobalOptions, DateOptions {
 }
 
 async function cancel(options: Options, id: string, name: string | undefined): Promise<ExitStatus> {
-  const answers = await askEach<{ cancelled: boolean; fault?: Fault }>(
+  const answers = await forEachPipeline<{ cancelled: boolean; fault?: Fault }>(
     options,
     { name },
     async (pipeline) => ({
@@ -34,7 +34,7 @@ export default async function reload(options: Options, name?: string): Promise<E
   if (name === undefined) throw new UsageError('name the pipeline to reload, or give --cancel ID');
   const { from, to } = dateRangeOf(options);
   const request = { type: options.type?.toLowerCase(), from, to, force: options.force ?? false };
-  const [made] = await askEach(options, { name }, (pipeline) => pipeline.reload(request));
+  const [made] = await forEachPipeline(options, { name }, (pipeline) => pipeline.reload(request));
   print(options, made, () => [`reload ${made?.id} requested; the next run carries it out`]);
   return 0;
 }

@@ -1,3 +1,3 @@
-import { settingPaused } from './pause.ts';
+import { pauseCommand } from './pause.ts';
 
-export default settingPaused(false);
+export default pauseCommand(false);

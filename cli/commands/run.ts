@@ -2,8 +2,8 @@ import { SingleBar } from 'cli-progress';
 import type { Pipeline, RunReport } from '../../runtime/core/pipeline.ts';
 import { asProblems } from '../../runtime/core/reports.ts';
 import type { ExitStatus, GlobalOptions } from '../options.ts';
-import { askEach } from '../pipelines.ts';
-import { count, print, problemLines } from '../text/output.ts';
+import { forEachPipeline } from '../pipelines.ts';
+import { formatCount, print, problemLines } from '../text/output.ts';
 import { reloadLine } from '../text/reload.ts';
 import { waitsForQuota } from '../text/status.ts';
 
@@ -42,13 +42,13 @@ function describe({
     problems.length > 0 || outcome !== 'finished' ? 'nothing loaded' : 'nothing to load';
   const loaded =
     loads.length > 0
-      ? `loaded ${count(rows, 'row')} from ${count(loads.length, 'table')}`
+      ? `loaded ${formatCount(rows, 'row')} from ${formatCount(loads.length, 'table')}`
       : nothing;
   return [
     `${name}: ${[loaded, waitsForQuota(quotaRetryAt) || NOT_FINISHED[outcome]].filter(Boolean).join('; ')}`,
     ...(loads.length > LISTED_LOADS ? [] : loads).map(
       ({ slice, action, reason, rows, deadLetters, badRows }) =>
-        `  ${slice}: ${action === 'append' ? '+' : ''}${count(rows, 'row')} (${reason})${deadLetters ? `, ${count(deadLetters, 'dead letter')}` : ''}${badRows ? `, ${count(badRows, 'bad row')}` : ''}`,
+        `  ${slice}: ${action === 'append' ? '+' : ''}${formatCount(rows, 'row')} (${reason})${deadLetters ? `, ${formatCount(deadLetters, 'dead letter')}` : ''}${badRows ? `, ${formatCount(badRows, 'bad row')}` : ''}`,
     ),
     ...reloads.map((reload) => `  ${reloadLine(reload)}`),
     ...problemLines(problems),
@@ -56,7 +56,7 @@ function describe({
 }
 
 export default async function run(options: GlobalOptions, name?: string): Promise<ExitStatus> {
-  const reports = await askEach(
+  const reports = await forEachPipeline(
     options,
     { name },
     runWithBar,

@@ -4,7 +4,7 @@ import { UsageError } from '../../model/errors.ts';
 import { queryWarehouse } from '../../runtime/adapters/local/duckdb/query.ts';
 import { Workspace } from '../../runtime/adapters/local/workspace.ts';
 import type { ExitStatus, GlobalOptions } from '../options.ts';
-import { count, printable, table } from '../text/output.ts';
+import { formatCount, formatTable, printable } from '../text/output.ts';
 
 /** Laying out a table is slow, and no one reads more. */
 const SHOWN_ROWS = 1000;
@@ -30,9 +30,9 @@ export default async function sql(options: GlobalOptions, query: string): Promis
     return 0;
   }
   const shown = rows.slice(0, SHOWN_ROWS).map((row) => columns.map((column) => cell(row[column])));
-  console.log(printable(table(columns, shown)));
+  console.log(printable(formatTable(columns, shown)));
   if (rows.length > shown.length) {
-    console.error(`${count(rows.length - shown.length, 'more row')}; --json prints all`);
+    console.error(`${formatCount(rows.length - shown.length, 'more row')}; --json prints all`);
   }
   return 0;
 }

@@ -2,16 +2,16 @@ import type { Status } from '../../runtime/core/pipeline.ts';
 import type { ExitStatus, GlobalOptions } from '../options.ts';
 import { isUnreadable, readStatuses } from '../statuses.ts';
 import { reasonsForAttention } from '../text/attention.ts';
-import { print, problemLines, table } from '../text/output.ts';
+import { formatTable, print, problemLines } from '../text/output.ts';
 import { reloadLine } from '../text/reload.ts';
-import { HEAD, headline, streamRow, unloadedLines } from '../text/status.ts';
+import { headline, STREAM_COLUMNS, streamRow, unloadedLines } from '../text/status.ts';
 
 function describe(status: Status & { name: string }) {
   const { name, streams, reloads, problems } = status;
   if (isUnreadable(status)) return [`${name}: cannot be read`, ...problemLines(problems)];
   return [
     `${name}: ${headline(status)}`,
-    table(HEAD, streams.map(streamRow)).replace(/^/gm, '  '),
+    formatTable(STREAM_COLUMNS, streams.map(streamRow)).replace(/^/gm, '  '),
     ...unloadedLines(streams).map((line) => `  ${line}`),
     ...reloads.map((reload) => `  ${reloadLine(reload)}`),
     ...problemLines(problems),

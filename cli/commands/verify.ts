@@ -1,8 +1,8 @@
 import type { Verification } from '../../runtime/core/pipeline.ts';
 import { type DateOptions, dateRangeOf } from '../date-range.ts';
 import type { ExitStatus, GlobalOptions } from '../options.ts';
-import { askEach } from '../pipelines.ts';
-import { count, print, table } from '../text/output.ts';
+import { forEachPipeline } from '../pipelines.ts';
+import { formatCount, formatTable, print } from '../text/output.ts';
 
 function describe({
   name,
@@ -17,11 +17,11 @@ function describe({
     ];
   }
   if (differences.length === 0)
-    return [`${name}: ${count(compared, 'slice')} compared, no difference`];
+    return [`${name}: ${formatCount(compared, 'slice')} compared, no difference`];
   const rows = differences.map(({ slice, sourceRows, sinkRows, problem, repairable }) => [
     slice,
-    sourceRows === null ? '-' : count(sourceRows),
-    count(sinkRows),
+    sourceRows === null ? '-' : formatCount(sourceRows),
+    formatCount(sinkRows),
     repairable || problem.startsWith('not compared')
       ? problem
       : `${problem}; the source no longer has the table`,
@@ -31,8 +31,8 @@ function describe({
     : differences.some(({ repairable }) => repairable) &&
       '--repair requests a reload of those that the source has';
   return [
-    `${name}: ${count(compared, 'slice')} compared, ${count(differences.length, 'difference')}`,
-    table(['slice', 'source', 'sink', 'problem'], rows).replace(/^/gm, '  '),
+    `${name}: ${formatCount(compared, 'slice')} compared, ${formatCount(differences.length, 'difference')}`,
+    formatTable(['slice', 'source', 'sink', 'problem'], rows).replace(/^/gm, '  '),
     ...(next ? [`  ${next}`] : []),
   ];
 }
@@ -42,7 +42,7 @@ export default async function verify(
   name?: string,
 ): Promise<ExitStatus> {
   const range = dateRangeOf(options);
-  const results = await askEach(
+  const results = await forEachPipeline(
     options,
     { name },
     (it) => it.verify({ ...range, repair: options.repair ?? false }),

@@ -1,7 +1,7 @@
 import prettyBytes from 'pretty-bytes';
 import { DAY_MS, isoDate } from '../../model/time.ts';
 import type { SliceStatus } from '../../runtime/core/pipeline.ts';
-import { count } from '../text/output.ts';
+import { formatCount } from '../text/output.ts';
 import { type Html, html } from './html.ts';
 import type { Gap } from './missing-days.ts';
 import { readableDay } from './text.ts';
@@ -12,10 +12,10 @@ const OPEN_MONTHS = 6;
 /** One event dated 1970 must not add hundreds of empty rows. */
 const MAX_EMPTY_MONTHS = 12;
 
-export const billed = (bytes: number): string => prettyBytes(bytes, { binary: true });
+export const formatBilled = (bytes: number): string => prettyBytes(bytes, { binary: true });
 
 const summary = ({ date, state, rows, loads, bytesBilled }: SliceStatus): string =>
-  `${date}: ${state}, ${count(rows, 'row')}, ${count(loads, 'load')}, ${billed(bytesBilled)} billed`;
+  `${date}: ${state}, ${formatCount(rows, 'row')}, ${formatCount(loads, 'load')}, ${formatBilled(bytesBilled)} billed`;
 
 function daysOf(month: string): string[] {
   const first = Date.parse(month);
@@ -55,7 +55,7 @@ export function calendar(slices: readonly SliceStatus[], gaps: readonly Gap[]): 
   const older = rows.slice(OPEN_MONTHS);
   return html`<figure>${rows.slice(0, OPEN_MONTHS)}${
     older.length > 0 &&
-    html`<details><summary>${count(older.length, 'older month')}</summary>${older}</details>`
+    html`<details><summary>${formatCount(older.length, 'older month')}</summary>${older}</details>`
   }</figure>`;
 }
 

@@ -1,6 +1,6 @@
 import { DAY_MS, isoDate } from '../../model/time.ts';
 import type { SliceStatus } from '../../runtime/core/pipeline.ts';
-import { count } from '../text/output.ts';
+import { formatCount } from '../text/output.ts';
 import { readableDay } from './text.ts';
 
 const LISTED_GAPS = 8;
@@ -26,7 +26,7 @@ export function gapsIn(slices: readonly SliceStatus[]): Gap[] {
 }
 
 export const missingDays = (gaps: readonly Gap[]): string =>
-  count(
+  formatCount(
     gaps.reduce((total, { days }) => total + days, 0),
     'missing day',
   );
@@ -40,6 +40,6 @@ export function gapsLine(gaps: readonly Gap[]): string {
       from === to ? readableDay(from) : `${readableDay(from)} to ${readableDay(to)}`,
     );
   if (gaps.length > LISTED_GAPS)
-    listed.push(`and ${count(gaps.length - LISTED_GAPS, 'older gap')}`);
+    listed.push(`and ${formatCount(gaps.length - LISTED_GAPS, 'older gap')}`);
   return `${missingDays(gaps)}: ${listed.join(', ')}`;
 }

@@ -1,7 +1,7 @@
-import { count } from '../text/output.ts';
+import { formatCount } from '../text/output.ts';
 import { type Html, html } from './html.ts';
 import { CONDITIONS, type Condition, type RankedPipeline } from './ranking.ts';
-import { table } from './table.ts';
+import { htmlTable } from './table.ts';
 import { prose } from './text.ts';
 
 const HEAD = ['pipeline', 'condition', 'why', 'rows', 'last check'];
@@ -22,7 +22,7 @@ function row(pipeline: RankedPipeline): (Html | string)[] {
     badge(condition),
     html`${listed.map((reason) => html`<div class="reason">${prose(reason)}</div>`)}`,
     status.streams.length > 0
-      ? count(status.streams.reduce((total, { rows }) => total + rows, 0))
+      ? formatCount(status.streams.reduce((total, { rows }) => total + rows, 0))
       : '-',
     prose(status.checkedAt ?? '-'),
   ];
@@ -33,7 +33,7 @@ function verdict(pipelines: readonly RankedPipeline[]): string {
   const needy = pipelines.filter(({ condition }) => ['failing', 'attention'].includes(condition));
   if (needy.length === 0) return 'No pipeline needs a person.';
   const verb = needy.length === 1 ? 'needs' : 'need';
-  return `${needy.length} of ${count(pipelines.length, 'pipeline')} ${verb} a person.`;
+  return `${needy.length} of ${formatCount(pipelines.length, 'pipeline')} ${verb} a person.`;
 }
 
 export function overview(pipelines: readonly RankedPipeline[]): Html {
@@ -43,5 +43,5 @@ export function overview(pipelines: readonly RankedPipeline[]): Html {
   });
   return html`<p class="verdict">${verdict(pipelines)}</p>
 <p>${totals}</p>
-${table('overview', HEAD, pipelines.map(row))}`;
+${htmlTable('overview', HEAD, pipelines.map(row))}`;
 }

@@ -1,14 +1,14 @@
 import type { Problem, StreamStatus } from '../../runtime/core/pipeline.ts';
-import { count } from '../text/output.ts';
+import { formatCount } from '../text/output.ts';
 import { reloadLine } from '../text/reload.ts';
-import { HEAD, headline, streamRow, unloadedLines } from '../text/status.ts';
-import { bars, billed, calendar } from './charts.ts';
+import { headline, STREAM_COLUMNS, streamRow, unloadedLines } from '../text/status.ts';
+import { bars, calendar, formatBilled } from './charts.ts';
 import { html } from './html.ts';
 import { gapsLine } from './missing-days.ts';
 import { anchorOf, badge, overview } from './overview.ts';
 import { gapsOf, type NamedStatus, type RankedPipeline, worstFirst } from './ranking.ts';
 import { STYLE } from './style.ts';
-import { table } from './table.ts';
+import { htmlTable } from './table.ts';
 import { prose } from './text.ts';
 
 const STATES = ['loaded', 'live', 'waiting', 'held', 'failing', 'missing'];
@@ -23,14 +23,14 @@ function streamCharts(status: NamedStatus, stream: StreamStatus, maxDays: number
   if (stream.slices.length === 0) return false;
   const slices = stream.slices.slice(-maxDays);
   const gaps = gapsOf(status, stream);
-  const omitted = `These are the newest ${count(slices.length)} of ${count(stream.slices.length, 'day')}; \`firn report ${status.name}\` has room for more.`;
+  const omitted = `These are the newest ${formatCount(slices.length)} of ${formatCount(stream.slices.length, 'day')}; \`firn report ${status.name}\` has room for more.`;
   return html`<h3>${stream.name} <small>${stream.sink}</small></h3>
 ${gaps.length > 0 && html`<p class="gaps">${gapsLine(gaps)}</p>`}
 ${slices.length < stream.slices.length && html`<p class="quiet">${prose(omitted)}</p>`}
 ${calendar(slices, gaps)}
 <div class="charts">
-${bars(slices, { title: 'Rows per day', key: 'rows', format: count })}
-${bars(slices, { title: 'Bytes billed per day', key: 'bytesBilled', format: billed })}
+${bars(slices, { title: 'Rows per day', key: 'rows', format: formatCount })}
+${bars(slices, { title: 'Bytes billed per day', key: 'bytesBilled', format: formatBilled })}
 </div>`;
 }
 
@@ -38,7 +38,7 @@ function section(pipeline: RankedPipeline, maxDays: number) {
   const { status, condition } = pipeline;
   const { name, kind, streams, reloads, problems } = status;
   const unread = streams.flatMap(({ name: stream, behind }) =>
-    behind ? [`${stream} is ${count(behind, 'message')} behind its topic`] : [],
+    behind ? [`${stream} is ${formatCount(behind, 'message')} behind its topic`] : [],
   );
   const remarks = [...unread, ...unloadedLines(streams), ...reloads.map(reloadLine)];
   const rows = streams.map((stream) => streamRow(stream).map(prose));
@@ -46,7 +46,7 @@ function section(pipeline: RankedPipeline, maxDays: number) {
 <h2>${name} <small>${kind}</small> ${badge(condition)}</h2>
 ${streams.length > 0 && html`<p class="quiet">${prose(headline(status))}</p>`}
 <ul class="problems">${problems.map(problem)}</ul>
-${table('streams', HEAD, rows)}
+${htmlTable('streams', STREAM_COLUMNS, rows)}
 <ul>${remarks.map((line) => html`<li>${prose(line)}</li>`)}</ul>
 ${streams.map((stream) => streamCharts(status, stream, maxDays))}
 </section>`;

@@ -1,7 +1,7 @@
 import { type Html, html } from './html.ts';
 
 /** Each cell carries its heading, because a phone shows a row as a list. */
-export function table(
+export function htmlTable(
   className: string,
   head: readonly string[],
   rows: readonly (readonly (Html | string)[])[],

@@ -1,7 +1,7 @@
 import type { PlanChange } from '../../model/plan/changes.ts';
 import type { PlanProblem } from '../../model/plan/data-loss.ts';
 import { ACTIONS, type Action } from '../../model/plan/terraform-plan.ts';
-import { count } from '../text/output.ts';
+import { formatCount } from '../text/output.ts';
 import type { StackPlan } from './stack.ts';
 
 const HEADINGS: Readonly<Record<Action, string>> = {
@@ -18,7 +18,7 @@ const distinct = <T>(all: readonly T[]): T[] => [...new Set(all)];
 function subjectLines(subject: string, changes: readonly PlanChange[]): string[] {
   const unnamed = changes.filter(({ name }) => !name).map(({ noun }) => noun);
   const counts = distinct(unnamed).map((noun) =>
-    count(unnamed.filter((it) => it === noun).length, noun),
+    formatCount(unnamed.filter((it) => it === noun).length, noun),
   );
   const named = changes
     .filter(({ name }) => name)
@@ -67,7 +67,7 @@ export function planLines(plans: readonly StackPlan[]): string[] {
     ),
     ...sections,
     ...plans.map(({ stack, changes, refusals }) => {
-      const outcome = changes.length > 0 ? count(changes.length, 'change') : 'no changes';
+      const outcome = changes.length > 0 ? formatCount(changes.length, 'change') : 'no changes';
       return `${stack}: ${refusals.length > 0 ? 'refused' : outcome}`;
     }),
   ];

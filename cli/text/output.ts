@@ -25,7 +25,7 @@ export function print(
   console.log(json ? JSON.stringify(data, withReleasedKeys, 2) : printable(lines().join('\n')));
 }
 
-export const count = (amount: number, noun = ''): string =>
+export const formatCount = (amount: number, noun = ''): string =>
   `${amount.toLocaleString('en-US')}${noun && ` ${noun}${amount === 1 ? '' : 's'}`}`;
 
 const BORDERS = ['top', 'bottom', 'left', 'right', 'mid'].flatMap((side) => [
@@ -34,7 +34,7 @@ const BORDERS = ['top', 'bottom', 'left', 'right', 'mid'].flatMap((side) => [
 ]);
 
 /** Columns without borders; one whose cells are all numbers is aligned to the right. */
-export function table(head: readonly string[], rows: readonly (readonly string[])[]): string {
+export function formatTable(head: readonly string[], rows: readonly (readonly string[])[]): string {
   const isNumeric = (at: number) => rows.every((row) => /^-?[\d,.]*$/.test(row[at] ?? ''));
   const grid = new Table({
     head: [...head],

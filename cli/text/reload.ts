@@ -1,12 +1,12 @@
 import type { ReloadReport } from '../../runtime/core/pipeline.ts';
-import { count } from './output.ts';
+import { formatCount } from './output.ts';
 
 export function reloadLine(reload: ReloadReport): string {
   const { id, type, from, to, finishedAt, cancelled, reloaded, held, missing } = reload;
   const progress = finishedAt ? 'finished' : 'open';
   const scope = [type, from && `from ${from}`, to && `to ${to}`].filter(Boolean).join(' ');
   return [
-    `reload ${id} (${scope || 'everything'}): ${cancelled ? 'cancelled' : progress}, ${count(reloaded, 'table')} reloaded`,
+    `reload ${id} (${scope || 'everything'}): ${cancelled ? 'cancelled' : progress}, ${formatCount(reloaded, 'table')} reloaded`,
     held.length > 0 && `held: ${held.join(', ')}`,
     missing.length > 0 && `no longer in the source, and kept: ${missing.join(', ')}`,
   ]

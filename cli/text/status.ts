@@ -1,7 +1,7 @@
 import prettyBytes from 'pretty-bytes';
 import prettyMs from 'pretty-ms';
 import type { Status, StreamStatus } from '../../runtime/core/pipeline.ts';
-import { count } from './output.ts';
+import { formatCount } from './output.ts';
 
 // The words that the terminal and the HTML report share.
 
@@ -27,12 +27,21 @@ export const headline = ({
     .filter(Boolean)
     .join(', ');
 
-export const HEAD = ['stream', 'sink', 'rows', 'loaded', 'newest', 'lag', 'cursor', 'billed'];
+export const STREAM_COLUMNS = [
+  'stream',
+  'sink',
+  'rows',
+  'loaded',
+  'newest',
+  'lag',
+  'cursor',
+  'billed',
+];
 
 const lagOf = ({ lagMs, behind }: StreamStatus): string =>
   [
     lagMs !== null && prettyMs(lagMs, { unitCount: 2, secondsDecimalDigits: 0 }),
-    behind && `${count(behind, 'offset')} behind`,
+    behind && `${formatCount(behind, 'offset')} behind`,
   ]
     .filter(Boolean)
     .join(', ') || '-';
@@ -40,8 +49,8 @@ const lagOf = ({ lagMs, behind }: StreamStatus): string =>
 export const streamRow = (stream: StreamStatus): string[] => [
   stream.name,
   stream.sink,
-  count(stream.rows),
-  count(stream.loaded) + (stream.waiting > 0 ? `, ${count(stream.waiting)} to go` : ''),
+  formatCount(stream.rows),
+  formatCount(stream.loaded) + (stream.waiting > 0 ? `, ${formatCount(stream.waiting)} to go` : ''),
   stream.newestDate ?? '-',
   lagOf(stream),
   stream.cursor ?? '-',
@@ -52,13 +61,17 @@ export const streamRow = (stream: StreamStatus): string[] => [
 export const unloadedLines = (streams: readonly StreamStatus[]): string[] =>
   streams.flatMap(({ name, deadLetters, badRows, rejected, lost }) => [
     ...(deadLetters
-      ? [`${name} has ${count(deadLetters, 'dead letter')}; \`firn replay\` tries them again`]
+      ? [`${name} has ${formatCount(deadLetters, 'dead letter')}; \`firn replay\` tries them again`]
       : []),
-    ...(badRows ? [`${name} has ${count(badRows, 'bad row')}, under bad-rows/ in its bucket`] : []),
+    ...(badRows
+      ? [`${name} has ${formatCount(badRows, 'bad row')}, under bad-rows/ in its bucket`]
+      : []),
     ...(rejected
       ? [
-          `Snowflake rejected ${count(rejected, 'row')} of ${name}; their batches are under rejected/`,
+          `Snowflake rejected ${formatCount(rejected, 'row')} of ${name}; their batches are under rejected/`,
         ]
       : []),
-    ...(lost ? [`${name} lost ${count(lost, 'offset')} to retention before they were read`] : []),
+    ...(lost
+      ? [`${name} lost ${formatCount(lost, 'offset')} to retention before they were read`]
+      : []),
   ]);

@@ -3,11 +3,11 @@ import type { Snowplow } from '../../model/kinds/snowplow/settings.ts';
 import { LOG_LINES } from '../../model/log-lines.ts';
 import { faultOf } from '../core/errors.ts';
 import { LoaderService } from '../snowplow/service.ts';
-import { readDeployed, setting } from '../wiring/cloud/shared/deployed.ts';
+import { readDeployed, requiredEnv } from '../wiring/cloud/shared/deployed.ts';
 import { cloudLog } from '../wiring/cloud/shared/log.ts';
 import { cloudSnowplowPorts } from '../wiring/cloud/snowplow.ts';
 
-const pipeline = setting('FIRN_PIPELINE');
+const pipeline = requiredEnv('FIRN_PIPELINE');
 const log = cloudLog('snowplow', pipeline);
 // Node would print the whole error, and an SDK's may hold credentials.
 process.on('uncaughtException', (error) => {
@@ -22,6 +22,6 @@ if (!settings) throw new Error(`no snowplow pipeline ${pipeline} is deployed`);
 const service = new LoaderService(settings, cloudSnowplowPorts(settings, access, log));
 createServer(({ url }, response) => {
   response.writeHead(url !== '/health' ? 404 : service.isHealthy ? 200 : 503).end();
-}).listen(Number(setting('PORT')));
+}).listen(Number(requiredEnv('PORT')));
 await service.serve(stopping.signal);
 process.exit();

@@ -8,15 +8,15 @@ import {
   type EventsFile,
   eventsFile,
   eventsFileOf,
-  metadataOf,
+  printMetadata,
 } from './files.ts';
 import type { HistoryPorts } from './ports.ts';
-import { converterFor } from './rows.ts';
+import { eventConverter } from './rows.ts';
 
 /** Bounds memory, whatever the size of the events. */
 const MAX_BATCH_BYTES = 64 * 1024 ** 2;
 
-export interface Archived {
+export interface ArchivedBatch {
   /** Undefined if the broker sent nothing. */
   readonly file: EventsFile | undefined;
   /** How long to wait before asking again, if the broker stopped sending before the end. */
@@ -31,13 +31,13 @@ export async function archiveBatch(
   settings: HistoryTopic,
   source: Partition,
   { from, firstSeen, batchSize }: { from: number; firstSeen: number; batchSize: number },
-): Promise<Archived> {
+): Promise<ArchivedBatch> {
   const { topic, partition } = source;
-  const convert = converterFor(settings);
+  const convert = eventConverter(settings);
   const start = Math.max(from, source.earliest);
   // What was gone before the partition was first seen is no loss.
   const lost = start - (from === 0 ? Math.min(firstSeen, start) : from);
-  const facts = {
+  const metadata = {
     topic,
     chain: chainOf(source),
     from,
@@ -55,24 +55,25 @@ export async function archiveBatch(
   let messageTime: number | undefined;
 
   let pauseMs: number | undefined;
-  const isFull = () => facts.rows + facts.deadLetters >= batchSize || bytes >= MAX_BATCH_BYTES;
-  while (facts.end < source.end && !isFull()) {
-    const fetched = await topics.fetch(source, facts.end);
+  const isFull = () =>
+    metadata.rows + metadata.deadLetters >= batchSize || bytes >= MAX_BATCH_BYTES;
+  while (metadata.end < source.end && !isFull()) {
+    const fetched = await topics.fetch(source, metadata.end);
     const { messages, next } = fetched;
-    if (next <= facts.end) {
+    if (next <= metadata.end) {
       pauseMs = retryDelayMs(fetched);
       break;
     }
     let text = '';
-    facts.end = next;
+    metadata.end = next;
     for (const { offset, time, value } of messages) {
       if (isFull()) {
-        facts.end = offset;
+        metadata.end = offset;
         break;
       }
       messageTime = time;
       if (value === null) {
-        facts.tombstones++;
+        metadata.tombstones++;
         continue;
       }
       const event = { topic, partition, offset, time, value };
@@ -80,27 +81,27 @@ export async function archiveBatch(
       bytes += value.length;
       if ('line' in converted) {
         text += converted.line;
-        facts.rows++;
-        facts.offsets += BigInt(offset);
+        metadata.rows++;
+        metadata.offsets += BigInt(offset);
       } else {
-        facts.deadLetters = deadLetters.push(deadLetterLine(event, converted.reason));
+        metadata.deadLetters = deadLetters.push(deadLetterLine(event, converted.reason));
       }
     }
     chunks.push(Buffer.from(text));
   }
-  if (facts.end === start && lost === 0) return { file: undefined, messageTime, pauseMs };
+  if (metadata.end === start && lost === 0) return { file: undefined, messageTime, pauseMs };
 
   // Dead letters first: once the events' file exists, no one reads this range again.
   if (deadLetters.length > 0) {
     await archive.create(
-      deadLettersFile(settings.table, facts),
+      deadLettersFile(settings.table, metadata),
       Buffer.from(deadLetters.join('')),
-      metadataOf(facts),
+      printMetadata(metadata),
     );
   }
-  const name = eventsFile(settings.table, facts.chain, from);
+  const name = eventsFile(settings.table, metadata.chain, from);
   const file = eventsFileOf(
-    await archive.create(name, Buffer.concat(chunks.splice(0)), metadataOf(facts)),
+    await archive.create(name, Buffer.concat(chunks.splice(0)), printMetadata(metadata)),
   );
   return { file, messageTime, pauseMs };
 }

@@ -10,10 +10,10 @@ import type { Difference, Finding } from '../core/pipeline.ts';
 import type { StateStore } from '../core/state-store.ts';
 import { firstMessages } from '../topics/fetching.ts';
 import { MAX_AWAITING_FILES } from './consumer.ts';
-import { brokenChain } from './files.ts';
+import { missingFileMessage } from './files.ts';
 import type { HistoryPorts } from './ports.ts';
-import { absentPaths, converterFor } from './rows.ts';
-import { type HistoryState, listEvents } from './state.ts';
+import { absentPaths, eventConverter } from './rows.ts';
+import { type HistoryState, listEventFiles } from './state.ts';
 
 /** Holds a table's rows and offsets against those of the files that a transfer has loaded. */
 export async function compareTable(
@@ -28,12 +28,12 @@ export async function compareTable(
   ) => [{ slice: table, problem, sourceRows, sinkRows, repairable }];
   try {
     const { succeededAt } = await transfers.status(table);
-    const files = await listEvents(archive, table);
+    const files = await listEventFiles(archive, table);
     const sink = await tables.checksum(table);
     const after = await transfers.status(table);
     if (after.running || after.succeededAt !== succeededAt)
       return differs('not compared: a transfer is running; try again');
-    const broken = brokenChain(files);
+    const broken = missingFileMessage(files);
     if (broken) return differs(broken, false, null, sink.rows);
 
     // A run may also have taken files that were created while it started.
@@ -96,7 +96,7 @@ export async function historyDoctor(
         source,
         Math.max(source.earliest, source.end - 100),
       );
-      const convert = converterFor(topic);
+      const convert = eventConverter(topic);
       const results = messages.flatMap(({ value, ...where }) =>
         value ? [convert({ ...source, ...where, value })] : [],
       );

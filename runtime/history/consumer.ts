@@ -8,12 +8,12 @@ import { stalledPartitionError } from '../topics/fetching.ts';
 import { archiveBatch } from './batch.ts';
 import { chainOf } from './files.ts';
 import type { HistoryPorts } from './ports.ts';
-import { addFile, type Summary } from './state.ts';
+import { type ArchiveSummary, addFile } from './state.ts';
 
 /** A run of a transfer takes 10,000 files. With more waiting, every run would fail for good. */
 export const MAX_AWAITING_FILES = 9000;
 
-export const JAMMED: Fault = {
+export const TRANSFER_BACKLOG_FULL: Fault = {
   message: `${MAX_AWAITING_FILES} files await a transfer, so the consumer has stopped; events wait in Kafka for as long as it keeps them`,
   remedy: 'mend or start the transfer, or schedule it more often; the consumer then goes on',
 };
@@ -24,14 +24,19 @@ export class Consumer {
   readonly #settings: History;
   readonly #topic: HistoryTopic;
   readonly #ports: HistoryPorts;
-  readonly #summary: Summary;
+  readonly #summary: ArchiveSummary;
   /** The partitions with more to read, each with the time of its last message read. */
   #behind: { source: Partition; readUntil: number | undefined }[] = [];
   readonly #behindBefore: number;
   #startedAt = 0;
 
   /** `summary` is kept up to date with each file. */
-  constructor(settings: History, topic: HistoryTopic, ports: HistoryPorts, summary: Summary) {
+  constructor(
+    settings: History,
+    topic: HistoryTopic,
+    ports: HistoryPorts,
+    summary: ArchiveSummary,
+  ) {
     this.#settings = settings;
     this.#topic = topic;
     this.#ports = ports;
@@ -84,7 +89,7 @@ export class Consumer {
     for (const entry of [...this.#behind]) {
       if (clock.now() >= deadline) return 0;
       if (this.#summary.awaiting.length >= MAX_AWAITING_FILES) {
-        this.faults.push(JAMMED);
+        this.faults.push(TRANSFER_BACKLOG_FULL);
         this.#behind = [];
         return 0;
       }

@@ -12,14 +12,14 @@ export function decimalText(value: unknown): string | undefined {
   return DECIMAL.test(text) ? text : undefined;
 }
 
-export interface Scaled {
+export interface ScaledDecimal {
   /** Rounded down. */
   readonly integer: bigint;
   readonly isExact: boolean;
 }
 
 /** A `decimalText` times ten to the `power`, without a double. Undefined if it is far too large. */
-export function scaled(text: string, power: number): Scaled | undefined {
+export function scaleDecimal(text: string, power: number): ScaledDecimal | undefined {
   const [, sign, whole = '', fraction = '', exponent = '0'] = DECIMAL.exec(text) ?? [];
   const digits = (whole + fraction).replace(/^0+/, '');
   if (digits === '') return { integer: 0n, isExact: true };

@@ -3,7 +3,7 @@ import { isInteger, LosslessNumber, parse, stringify } from 'lossless-json';
 import { messageOf } from '../core/errors.ts';
 import { hasLoneSurrogate, isRecord, isTextDeeperThan } from '../core/json.ts';
 import { schemaRegistryRefusal } from '../topics/schema-registry.ts';
-import { Unfit } from './invalid-event.ts';
+import { InvalidEvent } from './invalid-event.ts';
 
 export const MAX_EVENT_BYTES = 4 * 1024 ** 2;
 /** Well under BigQuery's 500 for a JSON value. */
@@ -25,7 +25,7 @@ export interface ParsedEvent {
 function exactNumber(text: string): unknown {
   if (!isInteger(text)) {
     if (Number.isFinite(Number(text))) return new LosslessNumber(text);
-    throw new Unfit(`the number ${text.slice(0, 60)} is out of range`);
+    throw new InvalidEvent(`the number ${text.slice(0, 60)} is out of range`);
   }
   const fits =
     text.length <= MAX_INTEGER_CHARACTERS &&
@@ -41,16 +41,16 @@ function parseNatively(text: string): { event: unknown; json: string } {
   } catch (error) {
     const json = text.replace(STRING_OR_NOT_FINITE, (token, word) => (word ? `"${word}"` : token));
     if (json !== text) return parseNatively(json);
-    throw new Unfit(`not JSON: ${messageOf(error)}`);
+    throw new InvalidEvent(`not JSON: ${messageOf(error)}`);
   }
 }
 
 function textOf(value: Uint8Array): string {
   const frame = schemaRegistryRefusal(value);
-  if (frame) throw new Unfit(frame);
+  if (frame) throw new InvalidEvent(frame);
   if (value.length > MAX_EVENT_BYTES)
-    throw new Unfit(`too large: ${value.length} bytes, and the limit is ${MAX_EVENT_BYTES}`);
-  if (!isUtf8(value)) throw new Unfit('not UTF-8');
+    throw new InvalidEvent(`too large: ${value.length} bytes, and the limit is ${MAX_EVENT_BYTES}`);
+  if (!isUtf8(value)) throw new InvalidEvent('not UTF-8');
   return Buffer.from(value.buffer, value.byteOffset, value.length).toString().trim();
 }
 
@@ -58,10 +58,12 @@ function textOf(value: Uint8Array): string {
 export function parseEvent(value: Uint8Array, exact: boolean): ParsedEvent {
   const { event, json } = parseNatively(textOf(value));
   if (Array.isArray(event))
-    throw new Unfit('not a JSON object but one JSON array; send each element as its own message');
-  if (!isRecord(event)) throw new Unfit('not a JSON object');
-  if (isTextDeeperThan(json, MAX_DEPTH)) throw new Unfit(`nested past ${MAX_DEPTH} levels`);
-  if (hasLoneSurrogate(json)) throw new Unfit('has half of a surrogate pair');
+    throw new InvalidEvent(
+      'not a JSON object but one JSON array; send each element as its own message',
+    );
+  if (!isRecord(event)) throw new InvalidEvent('not a JSON object');
+  if (isTextDeeperThan(json, MAX_DEPTH)) throw new InvalidEvent(`nested past ${MAX_DEPTH} levels`);
+  if (hasLoneSurrogate(json)) throw new InvalidEvent('has half of a surrogate pair');
 
   // In valid JSON a line break is only ever white space.
   const oneLine = json.includes('\n') || json.includes('\r') ? json.replace(/[\r\n]+/g, ' ') : json;

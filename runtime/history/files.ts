@@ -5,7 +5,7 @@ import { digestOf } from '../core/digest.ts';
 import { FirnError } from '../core/errors.ts';
 import type { ArchivedFile } from '../ports/archive.ts';
 import type { Partition } from '../ports/topics.ts';
-import type { Event } from './rows.ts';
+import type { KafkaEvent } from './rows.ts';
 
 // The archive's format. A partition's files form a chain: each is named by where the one before
 // ends, so of two consumers at one place only one can create the next, and the other adopts it.
@@ -23,15 +23,15 @@ export const eventsFile = (table: string, chain: string, from: number): string =
 /** A consumer that lost the race may have cut the batch elsewhere, or judged it by another config. */
 export const deadLettersFile = (
   table: string,
-  { chain, from, end, rows, offsets }: Facts,
+  { chain, from, end, rows, offsets }: FileMetadata,
 ): string =>
   `${deadLettersPrefix(table)}${chain}_${padded(from)}_${padded(end)}_${digestOf([rows, `${offsets}`]).slice(0, 8)}.jsonl`;
 
-export const replayFile = (table: string, { chain, from }: Facts, replay: number): string =>
+export const replayFile = (table: string, { chain, from }: FileMetadata, replay: number): string =>
   `${eventsPrefix(table)}${chain}_${padded(from)}_replay${replay}.jsonl`;
 
 const count = z.coerce.number().int();
-const factsSchema = z.object({
+const fileMetadataSchema = z.object({
   topic: z.string(),
   chain: z.string(),
   from: count,
@@ -47,18 +47,18 @@ const factsSchema = z.object({
   replay: count,
 });
 /** What a file's metadata says about it. */
-export type Facts = z.output<typeof factsSchema>;
-export type EventsFile = Facts & { readonly name: string; readonly createdAt: number };
+export type FileMetadata = z.output<typeof fileMetadataSchema>;
+export type EventsFile = FileMetadata & { readonly name: string; readonly createdAt: number };
 
-export const metadataOf = (facts: Facts): Record<string, string> => ({
+export const printMetadata = (facts: FileMetadata): Record<string, string> => ({
   format: ARCHIVE_FORMAT,
   ...Object.fromEntries(
-    Object.entries(factsSchema.parse(facts)).map(([key, value]) => [key, String(value)]),
+    Object.entries(fileMetadataSchema.parse(facts)).map(([key, value]) => [key, String(value)]),
   ),
 });
 
 export function eventsFileOf({ name, createdAt, metadata }: ArchivedFile): EventsFile {
-  const facts = factsSchema.safeParse(metadata).data;
+  const facts = fileMetadataSchema.safeParse(metadata).data;
   if (facts && metadata.format === ARCHIVE_FORMAT) return { ...facts, name, createdAt };
   throw new FirnError(
     'bad-data',
@@ -76,21 +76,21 @@ const deadLetterSchema = z.object({
   value: z.string(),
 });
 
-export function deadLetterLine({ value, ...where }: Event, reason: string): string {
+export function deadLetterLine({ value, ...where }: KafkaEvent, reason: string): string {
   const encoding = isUtf8(value) ? 'utf8' : 'base64';
   return `${JSON.stringify({ ...where, reason, encoding, value: Buffer.from(value).toString(encoding) })}\n`;
 }
 
 export const linesOf = (text: string): string[] => text.split('\n').filter(Boolean);
 
-export const deadLettersIn = (text: string): Event[] =>
+export const deadLettersIn = (text: string): KafkaEvent[] =>
   linesOf(text).map((line) => {
     const { encoding, value, ...where } = deadLetterSchema.parse(JSON.parse(line));
     return { ...where, value: Buffer.from(value, encoding) };
   });
 
 /** A file that does not start where the one before it ends has lost its predecessor. */
-export function brokenChain(files: readonly EventsFile[]): string | undefined {
+export function missingFileMessage(files: readonly EventsFile[]): string | undefined {
   const ends = new Map<string, number>();
   for (const { chain, from, end, name } of files.filter(({ replay }) => replay === 0)) {
     if (from !== (ends.get(chain) ?? 0)) return `the archive lacks the file before ${name}`;

@@ -1,6 +1,6 @@
 import { stringify } from 'lossless-json';
 import { isRecord } from '../core/json.ts';
-import { shown, Unfit } from './invalid-event.ts';
+import { abbreviate, InvalidEvent } from './invalid-event.ts';
 
 /** Gives the value at a path, or null. */
 export type PathReader = (event: unknown) => unknown;
@@ -11,7 +11,7 @@ const member = (parent: unknown, key: string): unknown =>
     ? (parent as Record<string, unknown>)[key]
     : null;
 
-/** Each dot may be a step into an object or part of a key. Readings that differ are `Unfit`. */
+/** Each dot may be a step into an object or part of a key. Readings that differ are `InvalidEvent`. */
 export function pathReader(path: string): PathReader {
   const parts = path.split('.');
   if (parts.length === 1) return (event) => member(event, path);
@@ -31,8 +31,8 @@ export function pathReader(path: string): PathReader {
       const value = read(member(parent, key), next);
       if (value === null) continue;
       if (found !== null && stringify(found) !== stringify(value)) {
-        throw new Unfit(
-          `${path} is both ${shown(found)} and ${shown(value)}, since a key has a dot in it; have the producer send one of them`,
+        throw new InvalidEvent(
+          `${path} is both ${abbreviate(found)} and ${abbreviate(value)}, since a key has a dot in it; have the producer send one of them`,
         );
       }
       found = value;

@@ -8,9 +8,9 @@ import { StateStore } from '../core/state-store.ts';
 import { topicVolume } from '../topics/volume.ts';
 import { compareTable, historyDoctor } from './checks.ts';
 import type { HistoryPorts } from './ports.ts';
-import { replay } from './replay.ts';
-import { reloadReport, statusOf } from './reports.ts';
-import { HISTORY_STATE, openReloads, recounted } from './state.ts';
+import { replayDeadLetters } from './replay.ts';
+import { historyReloadReport, historyStatus } from './reports.ts';
+import { HISTORY_STATE, openReloads, recountArchive } from './state.ts';
 import { HistoryWorker } from './worker.ts';
 
 export function historyPipeline(settings: History, ports: HistoryPorts): Pipeline {
@@ -49,7 +49,7 @@ export function historyPipeline(settings: History, ports: HistoryPorts): Pipelin
     await store.update((state) => {
       if (!state.reloads.some((it) => it.id === id)) state.reloads.push(request);
     });
-    return reloadReport(request);
+    return historyReloadReport(request);
   }
 
   async function cancelReload(id: string) {
@@ -89,8 +89,8 @@ export function historyPipeline(settings: History, ports: HistoryPorts): Pipelin
         await lease.update((state) => {
           if (known) state.tables[topic.table] = { ...known, needsRecount: true };
         });
-        const { files, added, replayed } = await replay(ports, topic);
-        const summary = recounted(known, files, added);
+        const { files, added, replayed } = await replayDeadLetters(ports, topic);
+        const summary = recountArchive(known, files, added);
         await lease.update((state) => {
           state.tables[topic.table] = summary;
         });
@@ -107,7 +107,8 @@ export function historyPipeline(settings: History, ports: HistoryPorts): Pipelin
     kind: 'history',
     name,
     run: (options) => new HistoryWorker(settings, ports, openStore(), options).run(),
-    status: () => readStatus(openStore(), clock, (state, now) => statusOf(settings, state, now)),
+    status: () =>
+      readStatus(openStore(), clock, (state, now) => historyStatus(settings, state, now)),
     reload,
     cancelReload,
     setPaused: (paused) => openStore().setPaused(paused),

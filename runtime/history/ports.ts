@@ -25,7 +25,7 @@ export interface Transfers {
 /** By partition, the offset after the highest. */
 export type PartitionEnds = Readonly<Record<string, number>>;
 
-export interface Tables {
+export interface DatasetTables {
   /**
    * Takes a step towards replacing the table's rows by those of `files`, all at once, and says
    * whether that is done. The swap happens at most once for an `id`, and only if the files have
@@ -47,7 +47,7 @@ export interface HistoryPorts {
   readonly topics: Topics;
   readonly archive: Archive;
   readonly transfers: Transfers;
-  readonly tables: Tables;
+  readonly tables: DatasetTables;
   readonly stateBucket: Bucket;
   readonly clock: Clock;
   readonly log: Log;

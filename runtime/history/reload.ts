@@ -1,30 +1,30 @@
 import { MINUTE_MS } from '../../model/time.ts';
 import { FirnError, isKind } from '../core/errors.ts';
-import { brokenChain, type EventsFile } from './files.ts';
+import { type EventsFile, missingFileMessage } from './files.ts';
 import type { HistoryPorts } from './ports.ts';
-import { listEvents, type Reload, rowsOf, summaryOf } from './state.ts';
-import { carryOut, endSwaps, noteSwap, releaseTransfer, type Swap } from './swaps.ts';
-import { isAhead } from './table-check.ts';
+import { archivedRows, type HistoryReload, listEventFiles, summariseArchive } from './state.ts';
+import { abandonOpenSwaps, advanceSwap, enableTransfer, recordSwap, type Swap } from './swaps.ts';
+import { isAheadOfArchive } from './table-check.ts';
 
 /** A run that was asked for may take a while to be listed. */
 const RUN_APPEARS_MS = 5 * MINUTE_MS;
 
-export interface Advance {
+export interface ReloadProgress {
   /** To be stored before the next step. */
-  readonly reload: Reload;
+  readonly reload: HistoryReload;
   /** Whether the next step only makes sense after a while. */
   readonly waiting: boolean;
   readonly error?: unknown;
 }
 
-const startOver = (reload: Reload): Reload => ({
+const startOver = (reload: HistoryReload): HistoryReload => ({
   ...reload,
   cutoff: null,
   drainingSince: null,
   attempt: reload.attempt + 1,
 });
 
-const swapOf = ({ id, attempt }: Reload, table: string, cutoff: number): Swap => ({
+const swapOf = ({ id, attempt }: HistoryReload, table: string, cutoff: number): Swap => ({
   table,
   id: `${id}_${attempt}_${cutoff}`,
   cutoff,
@@ -34,24 +34,30 @@ const swapOf = ({ id, attempt }: Reload, table: string, cutoff: number): Swap =>
  * Nothing resets or tells a transfer's mark. So the rebuild takes a list that the transfer has
  * loaded all of: then no later run can add one of those files again.
  */
-async function drain(ports: HistoryPorts, table: string, reload: Reload): Promise<Advance> {
+async function drain(
+  ports: HistoryPorts,
+  table: string,
+  reload: HistoryReload,
+): Promise<ReloadProgress> {
   const { transfers, archive, clock } = ports;
   const wait = { reload, waiting: true };
   const status = await transfers.status(table);
   if (status.running) return wait;
   const cutoff = status.succeededAt ?? 0;
   // Listed anew after the status, so that no file which that run took is missed.
-  const drained = (await listEvents(archive, table)).every(({ createdAt }) => createdAt < cutoff);
+  const drained = (await listEventFiles(archive, table)).every(
+    ({ createdAt }) => createdAt < cutoff,
+  );
   if (drained && !status.enabled) {
     const swap = swapOf(reload, table, cutoff);
-    if (!(await endSwaps(ports, table, swap.id))) return wait;
-    await noteSwap(ports, swap, 'begun');
+    if (!(await abandonOpenSwaps(ports, table, swap.id))) return wait;
+    await recordSwap(ports, swap, 'begun');
     // Whoever enabled the transfer before that note could not know of the swap.
     const again = await transfers.status(table);
     const isStill = !again.enabled && !again.running && (again.succeededAt ?? 0) === cutoff;
     return { reload: isStill ? { ...reload, cutoff } : reload, waiting: false };
   }
-  if (!status.enabled) return { reload, waiting: !(await releaseTransfer(ports, table)) };
+  if (!status.enabled) return { reload, waiting: !(await enableTransfer(ports, table)) };
   if (drained) {
     // The next step looks again, since a run may start before this takes effect.
     await transfers.setEnabled(table, false);
@@ -78,13 +84,13 @@ async function drain(ports: HistoryPorts, table: string, reload: Reload): Promis
 async function rebuild(
   ports: HistoryPorts,
   table: string,
-  reload: Reload,
+  reload: HistoryReload,
   cutoff: number,
   files: readonly EventsFile[],
-): Promise<Advance> {
+): Promise<ReloadProgress> {
   const { transfers, clock } = ports;
   try {
-    if (!(await carryOut(ports, swapOf(reload, table, cutoff), files)))
+    if (!(await advanceSwap(ports, swapOf(reload, table, cutoff), files)))
       return { reload, waiting: true };
   } catch (error) {
     if (isKind(error, 'unavailable')) throw error;
@@ -95,7 +101,7 @@ async function rebuild(
   if (status.running) return { reload, waiting: true };
   if ((status.succeededAt ?? 0) !== cutoff) return { reload: startOver(reload), waiting: false };
 
-  if (!status.enabled && !(await releaseTransfer(ports, table))) return { reload, waiting: true };
+  if (!status.enabled && !(await enableTransfer(ports, table))) return { reload, waiting: true };
   const rest = reload.tables.slice(1);
   const next = { ...startOver(reload), tables: rest, done: [...reload.done, table] };
   return { reload: rest.length > 0 ? next : { ...next, finishedAt: clock.now() }, waiting: false };
@@ -109,15 +115,15 @@ async function gapIn(
   archivedFiles: number,
 ) {
   if (files.length < archivedFiles)
-    return brokenChain(files) ?? 'the archive lacks its newest files';
-  const broken = brokenChain(files);
+    return missingFileMessage(files) ?? 'the archive lacks its newest files';
+  const broken = missingFileMessage(files);
   if (broken) return broken;
   const rows = await tables.rowCount(table);
-  if (rows <= rowsOf(summaryOf(files))) return undefined;
+  if (rows <= archivedRows(summariseArchive(files))) return undefined;
   if (files.length === 0) return 'the archive is empty, and the table is not';
   // A state that was lost has no count of the files, so the table itself is asked.
   const tableEnds = await tables.ends(table);
-  return isAhead(tableEnds, summaryOf(await listEvents(archive, table)).ends)
+  return isAheadOfArchive(tableEnds, summariseArchive(await listEventFiles(archive, table)).ends)
     ? "the table has events past the archive's newest file"
     : undefined;
 }
@@ -126,13 +132,13 @@ async function gapIn(
  * One step of a reload: drain and disable the transfer, load and swap, enable it again.
  * `archivedFiles` is how many the consumer knows to have written.
  */
-export async function advance(
+export async function advanceReload(
   ports: HistoryPorts,
-  reload: Reload,
+  reload: HistoryReload,
   archivedFiles: number,
-): Promise<Advance> {
+): Promise<ReloadProgress> {
   const [table = ''] = reload.tables;
-  const files = await listEvents(ports.archive, table);
+  const files = await listEventFiles(ports.archive, table);
   const gap = reload.force ? undefined : await gapIn(ports, table, files, archivedFiles);
   if (!gap) {
     const { cutoff } = reload;

@@ -1,18 +1,18 @@
 import type { HistoryTopic } from '../../model/kinds/history/config.ts';
 import { FirnError } from '../core/errors.ts';
-import { JAMMED, MAX_AWAITING_FILES } from './consumer.ts';
+import { MAX_AWAITING_FILES, TRANSFER_BACKLOG_FULL } from './consumer.ts';
 import {
   deadLettersFile,
   deadLettersIn,
   type EventsFile,
   eventsFileOf,
   linesOf,
-  metadataOf,
+  printMetadata,
   replayFile,
 } from './files.ts';
 import type { HistoryPorts } from './ports.ts';
-import { converterFor } from './rows.ts';
-import { listEvents } from './state.ts';
+import { eventConverter } from './rows.ts';
+import { listEventFiles } from './state.ts';
 
 /** Replays are numbered and create-only, so of two at once only one adds a file. */
 async function replayOne(
@@ -26,7 +26,7 @@ async function replayOne(
     for (const line of linesOf(await archive.read(name)))
       replayed.add(JSON.parse(line).kafka_offset);
   }
-  const convert = converterFor(topic);
+  const convert = eventConverter(topic);
   const rows = deadLettersIn(await archive.read(deadLettersFile(topic.table, file)))
     .filter(({ offset }) => !replayed.has(offset))
     .flatMap((event) => {
@@ -47,13 +47,13 @@ async function replayOne(
   };
   const content = Buffer.from(rows.map(({ line }) => line).join(''));
   return eventsFileOf(
-    await archive.create(replayFile(topic.table, file, replay), content, metadataOf(facts)),
+    await archive.create(replayFile(topic.table, file, replay), content, printMetadata(facts)),
   );
 }
 
 /** Archives the dead letters that the config now accepts. Returns all of the table's files. */
-export async function replay(ports: HistoryPorts, topic: HistoryTopic) {
-  const files = await listEvents(ports.archive, topic.table);
+export async function replayDeadLetters(ports: HistoryPorts, topic: HistoryTopic) {
+  const files = await listEventFiles(ports.archive, topic.table);
   const { succeededAt = 0 } = await ports.transfers.status(topic.table);
   const awaiting = files.filter(({ createdAt }) => createdAt >= succeededAt).length;
   const replays = files.filter((file) => file.replay > 0);
@@ -62,7 +62,11 @@ export async function replay(ports: HistoryPorts, topic: HistoryTopic) {
     const earlier = replays.filter(({ chain, from }) => chain === file.chain && from === file.from);
     if (earlier.reduce((sum, { rows }) => sum + rows, 0) === file.deadLetters) continue;
     if (awaiting + added.length >= MAX_AWAITING_FILES)
-      throw new FirnError('quota', JAMMED.message, 'replay the rest after the next transfer');
+      throw new FirnError(
+        'quota',
+        TRANSFER_BACKLOG_FULL.message,
+        'replay the rest after the next transfer',
+      );
     const written = await replayOne(ports, topic, file, earlier);
     if (written) added.push(written);
   }

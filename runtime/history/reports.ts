@@ -3,9 +3,9 @@ import { activeTopics, type History } from '../../model/kinds/history/settings.t
 import { DAY_MS, isoDate, isoTime } from '../../model/time.ts';
 import type { ReloadReport, Status, StreamStatus } from '../core/pipeline.ts';
 import { asProblems, optionalTime } from '../core/reports.ts';
-import { type HistoryState, type Reload, rowsOf, summaryOf } from './state.ts';
+import { archivedRows, type HistoryReload, type HistoryState, summariseArchive } from './state.ts';
 
-export const reloadReport = ({
+export const historyReloadReport = ({
   id,
   tables,
   done,
@@ -13,7 +13,7 @@ export const reloadReport = ({
   finishedAt,
   cancelled,
   force = false,
-}: Reload): ReloadReport => ({
+}: HistoryReload): ReloadReport => ({
   ...{ id, cancelled, force, held: [], missing: [] },
   type: [...done, ...tables].join(', '),
   requestedAt: isoTime(requestedAt),
@@ -28,7 +28,7 @@ function streamStatus(
   state: HistoryState,
   now: number,
 ): StreamStatus {
-  const summary = state.tables[table] ?? summaryOf([]);
+  const summary = state.tables[table] ?? summariseArchive([]);
   const { awaiting, readUntil, transferredAt, deadLetters } = summary;
   const waitingDays = new Set(awaiting.map(isoDate));
   const days = Object.entries(summary.days).sort();
@@ -41,7 +41,7 @@ function streamStatus(
   return {
     name: topic,
     sink: `${dataset}.${table}`,
-    rows: rowsOf(summary),
+    rows: archivedRows(summary),
     loaded: summary.files - awaiting.length,
     waiting: awaiting.length,
     newestDate: days.at(-1)?.[0] ?? null,
@@ -61,7 +61,7 @@ function streamStatus(
   };
 }
 
-export function statusOf(settings: History, state: HistoryState, now: number): Status {
+export function historyStatus(settings: History, state: HistoryState, now: number): Status {
   const behind = activeTopics(settings).some(
     ({ table }) => now - (state.tables[table]?.readUntil ?? now) > settings.maxLag,
   );
@@ -71,7 +71,7 @@ export function statusOf(settings: History, state: HistoryState, now: number): S
     checkedAt: optionalTime(state.checkedAt),
     pipeState: null,
     streams: settings.topics.map((topic) => streamStatus(settings.dataset, topic, state, now)),
-    reloads: state.reloads.map(reloadReport),
+    reloads: state.reloads.map(historyReloadReport),
     problems: asProblems(state.troubles),
   };
 }

@@ -1,6 +1,6 @@
 import type { HistoryTopic } from '../../model/kinds/history/config.ts';
 import { parseEvent } from './event-json.ts';
-import { shown, Unfit } from './invalid-event.ts';
+import { abbreviate, InvalidEvent } from './invalid-event.ts';
 import { pathReader } from './paths.ts';
 import { fromEpochMs, timestampReader } from './times.ts';
 import { encoderFor } from './values.ts';
@@ -13,7 +13,7 @@ export const MAX_ROW_BYTES = 100_000_000;
 /** A number that a double may have rounded. */
 const MANY_DIGITS = /[\d.]{17}/;
 
-export interface Event {
+export interface KafkaEvent {
   readonly topic: string;
   readonly partition: number;
   readonly offset: number;
@@ -22,11 +22,11 @@ export interface Event {
 }
 
 /** One line of an archive file, or why the event cannot be one. */
-export type Converted = { readonly line: string } | { readonly reason: string };
+export type ConvertedEvent = { readonly line: string } | { readonly reason: string };
 
 /** Puts the field before the cause. */
 const about = (field: string, error: unknown): unknown =>
-  error instanceof Unfit ? new Unfit(`${field}: ${error.message}`) : error;
+  error instanceof InvalidEvent ? new InvalidEvent(`${field}: ${error.message}`) : error;
 
 /** Gives a column as a member of the row, after a comma, or nothing for a null. */
 function columnWriter({ name, type, path = name, format }: HistoryTopic['columns'][number]) {
@@ -37,7 +37,7 @@ function columnWriter({ name, type, path = name, format }: HistoryTopic['columns
     try {
       return value === null ? '' : `,"${name}":${encode(value)}`;
     } catch (error) {
-      throw about(`${shown(value)} at ${path} does not fit the ${type} column ${name}`, error);
+      throw about(`${abbreviate(value)} at ${path} does not fit the ${type} column ${name}`, error);
     }
   };
 }
@@ -47,7 +47,7 @@ const mayBeRounded = (value: unknown, json: string): boolean =>
   (Math.abs(value) > Number.MAX_SAFE_INTEGER || MANY_DIGITS.test(json));
 
 /** One bad line would block every later transfer, so each value is checked here. */
-export function converterFor(settings: HistoryTopic): (event: Event) => Converted {
+export function eventConverter(settings: HistoryTopic): (event: KafkaEvent) => ConvertedEvent {
   const { timeField, timeFormat, columns } = settings;
   const findTime = pathReader(timeField);
   const readTime = timestampReader({ format: timeFormat, key: 'timeFormat' });
@@ -57,13 +57,13 @@ export function converterFor(settings: HistoryTopic): (event: Event) => Converte
     try {
       if (stated !== null) return readTime(stated);
       if (messageTime >= 0) return fromEpochMs(messageTime);
-      throw new Unfit('the message has none either; set timeField');
+      throw new InvalidEvent('the message has none either; set timeField');
     } catch (error) {
-      throw about(`no usable time: ${timeField} is ${shown(stated)}`, error);
+      throw about(`no usable time: ${timeField} is ${abbreviate(stated)}`, error);
     }
   }
 
-  function lineOf({ topic, partition, offset, time, value }: Event): string {
+  function lineOf({ topic, partition, offset, time, value }: KafkaEvent): string {
     const { event, payload } = parseEvent(value, writers.length > 0);
     let stated = findTime(event);
     if (mayBeRounded(stated, payload)) stated = findTime(parseEvent(value, true).event);
@@ -73,7 +73,7 @@ export function converterFor(settings: HistoryTopic): (event: Event) => Converte
     line += `,"payload":${payload}}\n`;
     // A character has at most three bytes, so most lines need no count.
     if (line.length * 3 > MAX_ROW_BYTES && Buffer.byteLength(line) > MAX_ROW_BYTES)
-      throw new Unfit(`too large: with its columns the row has over ${MAX_ROW_BYTES} bytes`);
+      throw new InvalidEvent(`too large: with its columns the row has over ${MAX_ROW_BYTES} bytes`);
     return line;
   }
 
@@ -81,7 +81,7 @@ export function converterFor(settings: HistoryTopic): (event: Event) => Converte
     try {
       return { line: lineOf(event) };
     } catch (error) {
-      if (error instanceof Unfit) return { reason: error.message };
+      if (error instanceof InvalidEvent) return { reason: error.message };
       // The engine's own limits, which the same event would meet in every run.
       if (error instanceof RangeError) return { reason: `too large to convert: ${error.message}` };
       throw error;

@@ -37,7 +37,7 @@ const summarySchema = z.object({
     .nullable()
     .default(null),
 });
-export type Summary = z.output<typeof summarySchema>;
+export type ArchiveSummary = z.output<typeof summarySchema>;
 
 const reloadSchema = z.object({
   id: z.string(),
@@ -54,7 +54,7 @@ const reloadSchema = z.object({
   cancelled: z.boolean().optional(),
   finishedAt: z.number().optional(),
 });
-export type Reload = z.output<typeof reloadSchema>;
+export type HistoryReload = z.output<typeof reloadSchema>;
 
 const stateSchema = z.object({
   format: z.literal(1),
@@ -77,10 +77,10 @@ export const HISTORY_STATE: StateFormat<HistoryState> = {
   },
 };
 
-export const openReloads = ({ reloads }: HistoryState): Reload[] =>
+export const openReloads = ({ reloads }: HistoryState): HistoryReload[] =>
   reloads.filter(({ finishedAt }) => finishedAt === undefined);
 
-export function addFile(summary: Summary, file: EventsFile): void {
+export function addFile(summary: ArchiveSummary, file: EventsFile): void {
   const day = isoDate(file.createdAt);
   summary.ends[file.chain] = Math.max(summary.ends[file.chain] ?? 0, file.end);
   summary.files++;
@@ -94,20 +94,20 @@ export function addFile(summary: Summary, file: EventsFile): void {
 }
 
 /** A run of the transfer has loaded every file that was created before it began. */
-export function noteTransfer(summary: Summary, succeededAt: number | null): void {
+export function recordTransfer(summary: ArchiveSummary, succeededAt: number | null): void {
   const stillAwaits = summary.awaiting.map((createdAt) => createdAt >= (succeededAt ?? 0));
   summary.awaiting = summary.awaiting.filter((_, at) => stillAwaits[at]);
   summary.awaitingRows = summary.awaitingRows.filter((_, at) => stillAwaits[at]);
   summary.transferredAt = succeededAt;
 }
 
-export const rowsOf = ({ days }: Summary): number =>
+export const archivedRows = ({ days }: ArchiveSummary): number =>
   Object.values(days).reduce((sum, rows) => sum + rows, 0);
 
-export const listEvents = async (archive: Archive, table: string): Promise<EventsFile[]> =>
+export const listEventFiles = async (archive: Archive, table: string): Promise<EventsFile[]> =>
   (await archive.list(eventsPrefix(table))).map(eventsFileOf);
 
-export function summaryOf(files: readonly EventsFile[]): Summary {
+export function summariseArchive(files: readonly EventsFile[]): ArchiveSummary {
   const summary = summarySchema.parse({});
   for (const file of files) addFile(summary, file);
   return summary;
@@ -117,17 +117,17 @@ export function summaryOf(files: readonly EventsFile[]): Summary {
  * Counts the archive's files anew. What is known to have been written stays known, so that a reload
  * still notices a file that is gone. `added` files were written since `known` was.
  */
-export function recounted(
-  known: Summary | undefined,
+export function recountArchive(
+  known: ArchiveSummary | undefined,
   files: readonly EventsFile[],
   added = 0,
-): Summary {
-  const summary = summaryOf(files);
+): ArchiveSummary {
+  const summary = summariseArchive(files);
   if (!known) return summary;
   for (const [chain, end] of Object.entries(known.ends)) {
     summary.ends[chain] = Math.max(summary.ends[chain] ?? 0, end);
   }
-  noteTransfer(summary, known.transferredAt);
+  recordTransfer(summary, known.transferredAt);
   const { starts, readUntil, behind } = known;
   return {
     ...summary,

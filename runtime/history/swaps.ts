@@ -17,7 +17,7 @@ const OVERDUE_MS = HOUR_MS;
 
 const folderOf = (table: string): string => `swaps/${table}/`;
 
-export async function noteSwap(
+export async function recordSwap(
   { archive }: HistoryPorts,
   { table, id }: Pick<Swap, 'table' | 'id'>,
   stage: 'begun' | 'ended',
@@ -27,7 +27,7 @@ export async function noteSwap(
 }
 
 /** Takes a step, and says whether the swap is done. */
-export async function carryOut(
+export async function advanceSwap(
   ports: HistoryPorts,
   swap: Swap,
   archived: readonly EventsFile[],
@@ -37,7 +37,7 @@ export async function carryOut(
   const names = files.map(({ name }) => name);
   const rows = files.reduce((sum, file) => sum + file.rows, 0);
   const done = await ports.tables.rebuild(table, id, names, rows);
-  if (done) await noteSwap(ports, swap, 'ended');
+  if (done) await recordSwap(ports, swap, 'ended');
   return done;
 }
 
@@ -45,7 +45,11 @@ export async function carryOut(
  * Gives up each open swap but `own`, and says whether all have ended. None is carried out, since
  * the checks that its reload made of the archive and the transfer may hold no longer.
  */
-export async function endSwaps(ports: HistoryPorts, table: string, own?: string): Promise<boolean> {
+export async function abandonOpenSwaps(
+  ports: HistoryPorts,
+  table: string,
+  own?: string,
+): Promise<boolean> {
   const notes = await ports.archive.list(folderOf(table));
   const ended = new Set(
     notes.filter((it) => it.metadata.stage === 'ended').map((it) => it.metadata.id),
@@ -61,14 +65,14 @@ export async function endSwaps(ports: HistoryPorts, table: string, own?: string)
         `if this lasts, cancel the running BigQuery job whose id starts with firn_reload_${table}`,
       );
     }
-    await noteSwap(ports, { table, id }, 'ended');
+    await recordSwap(ports, { table, id }, 'ended');
   }
   return true;
 }
 
 /** Enables the transfer, or returns false while a swap is unfinished. */
-export async function releaseTransfer(ports: HistoryPorts, table: string): Promise<boolean> {
-  if (!(await endSwaps(ports, table))) return false;
+export async function enableTransfer(ports: HistoryPorts, table: string): Promise<boolean> {
+  if (!(await abandonOpenSwaps(ports, table))) return false;
   await ports.transfers.setEnabled(table, true);
   return true;
 }

@@ -1,26 +1,26 @@
 import type { History } from '../../model/kinds/history/settings.ts';
 import { DAY_MS } from '../../model/time.ts';
 import { type Fault, FirnError } from '../core/errors.ts';
-import { brokenChain, partitionOf } from './files.ts';
+import { missingFileMessage, partitionOf } from './files.ts';
 import type { HistoryPorts, PartitionEnds } from './ports.ts';
-import { listEvents, recounted, rowsOf, type Summary } from './state.ts';
+import { type ArchiveSummary, archivedRows, listEventFiles, recountArchive } from './state.ts';
 
 // The state is only a cache, so each run holds it against the table. A row count bills nothing.
 
 /** The summary to go on from. Throws if the table was filled from an archive that is not this one. */
-export async function openSummary(
+export async function loadSummary(
   { name, dataset }: History,
   { archive, tables }: HistoryPorts,
   table: string,
-  known: Summary | undefined,
-): Promise<Summary> {
+  known: ArchiveSummary | undefined,
+): Promise<ArchiveSummary> {
   // A state from before `awaitingRows` has none for the files that it lists.
   const isCurrent =
     known && !known.needsRecount && known.awaitingRows.length === known.awaiting.length;
   if (isCurrent && known.files > 0) return structuredClone(known);
   // Before the listing, since another consumer may archive and load in between.
   const rows = await tables.rowCount(table);
-  const summary = recounted(known, await listEvents(archive, table));
+  const summary = recountArchive(known, await listEventFiles(archive, table));
   if (summary.files > 0 || rows === 0) return summary;
   throw new FirnError(
     'refused',
@@ -30,7 +30,10 @@ export async function openSummary(
 }
 
 /** Whether the table has an offset past those of the archive, whose `chainEnds` are given. */
-export function isAhead(tableEnds: PartitionEnds, chainEnds: Summary['ends']): boolean {
+export function isAheadOfArchive(
+  tableEnds: PartitionEnds,
+  chainEnds: ArchiveSummary['ends'],
+): boolean {
   const archived = (partition: string) =>
     Object.entries(chainEnds).map(([chain, end]) => (partitionOf(chain) === partition ? end : 0));
   return Object.entries(tableEnds).some(
@@ -38,7 +41,7 @@ export function isAhead(tableEnds: PartitionEnds, chainEnds: Summary['ends']): b
   );
 }
 
-export interface Mismatch {
+export interface RowCountMismatch {
   readonly fault: Fault;
   /** Whether reading on would archive events that the table has already. */
   readonly stopsReading: boolean;
@@ -48,29 +51,29 @@ async function surplusRows(
   { name, dataset }: History,
   { archive, tables, clock }: HistoryPorts,
   table: string,
-  summary: Summary,
+  summary: ArchiveSummary,
   rows: number,
-): Promise<Mismatch | undefined> {
+): Promise<RowCountMismatch | undefined> {
   const known = summary.tableEnds;
   const recount = async () => {
-    const files = await listEvents(archive, table);
-    Object.assign(summary, recounted(summary, files));
+    const files = await listEventFiles(archive, table);
+    Object.assign(summary, recountArchive(summary, files));
     return files;
   };
   // The summary may only be older than the archive.
   let files = await recount();
-  if (rows <= rowsOf(summary)) return undefined;
+  if (rows <= archivedRows(summary)) return undefined;
   // This query is billed, so its answer is kept for a day.
   const isFresh = known !== null && clock.now() - known.at < DAY_MS;
   const tableEnds = isFresh ? known : { at: clock.now(), ends: await tables.ends(table) };
   if (!isFresh) files = await recount();
   summary.tableEnds = tableEnds;
 
-  const stopsReading = isAhead(tableEnds.ends, summary.ends);
-  const counts = `${dataset}.${table} has ${rows} rows, and the archive of ${name} only ${rowsOf(summary)}`;
+  const stopsReading = isAheadOfArchive(tableEnds.ends, summary.ends);
+  const counts = `${dataset}.${table} has ${rows} rows, and the archive of ${name} only ${archivedRows(summary)}`;
   const reload = `firn reload ${name} --type ${table}`;
   const fault =
-    stopsReading || files.length < summary.files || brokenChain(files)
+    stopsReading || files.length < summary.files || missingFileMessage(files)
       ? {
           message: `${counts}; ${stopsReading ? "reading the topic would double the table's newest" : 'the archive has lost files'}`,
           remedy: `restore the archive's files, or undo a renaming; to drop the rows that it lacks and read on from its end, run \`${reload} --force\``,
@@ -83,15 +86,15 @@ async function surplusRows(
 }
 
 /** Set if the table has fewer rows than the transfers have loaded, or more than the archive has. */
-export async function countRows(
+export async function checkRowCount(
   settings: History,
   ports: HistoryPorts,
   table: string,
-  summary: Summary,
-): Promise<Mismatch | undefined> {
-  const loaded = summary.awaitingRows.reduce((left, rows) => left - rows, rowsOf(summary));
+  summary: ArchiveSummary,
+): Promise<RowCountMismatch | undefined> {
+  const loaded = summary.awaitingRows.reduce((left, rows) => left - rows, archivedRows(summary));
   const rows = await ports.tables.rowCount(table);
-  if (rows > rowsOf(summary)) return surplusRows(settings, ports, table, summary, rows);
+  if (rows > archivedRows(summary)) return surplusRows(settings, ports, table, summary, rows);
   summary.tableEnds = null;
   if (rows >= loaded) return undefined;
   const fault = {

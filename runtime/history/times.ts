@@ -5,10 +5,10 @@ import {
 } from '../../model/kinds/history/time-formats.ts';
 import { calendarDate, DAY_MS, isoTime } from '../../model/time.ts';
 import { offsetInZone } from '../../model/time-zones.ts';
-import { decimalText, scaled } from './decimals.ts';
-import { Unfit } from './invalid-event.ts';
+import { decimalText, scaleDecimal } from './decimals.ts';
+import { InvalidEvent } from './invalid-event.ts';
 
-/** Gives a value as BigQuery loads it, or throws `Unfit`. */
+/** Gives a value as BigQuery loads it, or throws `InvalidEvent`. */
 export type TimeReader = (value: unknown) => string;
 
 /** How a field's times are written, if the config says, and the key that says it. */
@@ -53,7 +53,7 @@ function isDate(date: string): boolean {
 
 export function fromEpochMs(epochMs: number): string {
   if (epochMs >= FIRST_MS && epochMs < END_MS) return isoTime(epochMs);
-  throw new Unfit('it is outside the years 1 to 9999');
+  throw new InvalidEvent('it is outside the years 1 to 9999');
 }
 
 const twoDigits = (digits = '00'): string => digits.padStart(2, '0');
@@ -62,7 +62,7 @@ function offsetOf(zone: string, localTime: string): string {
   if (zone.includes('/')) {
     const offset = offsetInZone(zone, localTime);
     if (offset) return offset;
-    throw new Unfit('its zone is unknown, or its clocks skip or repeat that time');
+    throw new InvalidEvent('its zone is unknown, or its clocks skip or repeat that time');
   }
   const [, sign, hours, minutes] = /^([+-])(\d\d?):?(\d\d)?$/.exec(zone) ?? [];
   return sign ? `${sign}${twoDigits(hours)}:${twoDigits(minutes)}` : 'Z';
@@ -75,7 +75,8 @@ function fromFields(fields: Readonly<Record<string, string | undefined>>): strin
   const epochMs = Date.parse(
     `${date}T${time}${zone === 'Z' ? zone : offsetOf(zone, `${date}T${time}`)}`,
   );
-  if (Number.isNaN(epochMs) || !isDate(date)) throw new Unfit('the calendar has no such time');
+  if (Number.isNaN(epochMs) || !isDate(date))
+    throw new InvalidEvent('the calendar has no such time');
   const seconds = fromEpochMs(epochMs).slice(0, -'.000Z'.length);
   // BigQuery has microseconds.
   return `${seconds}${fraction ? `.${fraction.slice(0, 6)}` : ''}Z`;
@@ -90,10 +91,10 @@ function fromYearFirst(value: unknown): string | undefined {
 
 function fromEpoch(text: string, unit: string): string | undefined {
   if (unit === 'days') {
-    const days = scaled(text, 0);
+    const days = scaleDecimal(text, 0);
     return days?.isExact ? fromEpochMs(Number(days.integer) * DAY_MS) : undefined;
   }
-  const micros = isEpochUnit(unit) ? scaled(text, EPOCH_UNITS[unit])?.integer : undefined;
+  const micros = isEpochUnit(unit) ? scaleDecimal(text, EPOCH_UNITS[unit])?.integer : undefined;
   if (micros === undefined) return undefined;
   const rest = ((micros % 1000n) + 1000n) % 1000n;
   const time = fromEpochMs(Number((micros - rest) / 1000n));
@@ -118,11 +119,12 @@ function plausibleReader(key: string, isDateColumn: boolean): TimeReader {
     const written = fromYearFirst(value);
     if (written) return written;
     const text = decimalText(value);
-    if (!text) throw new Unfit(`it is not ISO 8601; set ${key} to a pattern such as DD/MM/YYYY`);
+    if (!text)
+      throw new InvalidEvent(`it is not ISO 8601; set ${key} to a pattern such as DD/MM/YYYY`);
     const unit = plausibleUnit(Number(text), isDateColumn);
     const time = unit && fromEpoch(text, unit);
     if (time) return time;
-    throw new Unfit(
+    throw new InvalidEvent(
       `its unit is not clear; set ${key} to seconds, milliseconds, microseconds, nanoseconds, days or a pattern such as YYYYMMDD`,
     );
   };
@@ -137,7 +139,7 @@ function formatReader(format: string, key: string): TimeReader {
     // A year-first time has one meaning, whatever else the field holds.
     const time = (number && fromEpoch(number, format)) ?? fromYearFirst(value);
     if (time) return time;
-    throw new Unfit(`${key} is ${format}, and it is not written so`);
+    throw new InvalidEvent(`${key} is ${format}, and it is not written so`);
   };
 }
 
@@ -155,6 +157,8 @@ export function dateReader({ format, key }: TimeFormat): TimeReader {
     const date = typeof value === 'string' && /^\d{8}$/.test(value) && calendarDate(value);
     const time = read(date || value);
     if (MIDNIGHT.test(time)) return time.slice(0, 10);
-    throw new Unfit(`it has a time of day; set ${key} to iso or its unit to keep the day in UTC`);
+    throw new InvalidEvent(
+      `it has a time of day; set ${key} to iso or its unit to keep the day in UTC`,
+    );
   };
 }

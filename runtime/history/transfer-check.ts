@@ -2,7 +2,7 @@ import type { History } from '../../model/kinds/history/settings.ts';
 import { DAY_MS, HOUR_MS, isoTime, MINUTE_MS } from '../../model/time.ts';
 import type { Fault } from '../core/errors.ts';
 import type { TransferStatus } from './ports.ts';
-import type { Summary } from './state.ts';
+import type { ArchiveSummary } from './state.ts';
 
 const REMEDY = 'see "Transfer failed" in docs/runbook.md';
 
@@ -21,7 +21,7 @@ function longestGapMs(schedule: string): number {
 export function transferFault(
   { transfer }: History,
   { failure }: TransferStatus,
-  { awaiting }: Summary,
+  { awaiting }: ArchiveSummary,
   now: number,
 ): Fault | undefined {
   if (failure) return { message: `the last transfer failed: ${failure.message}`, remedy: REMEDY };

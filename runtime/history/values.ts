@@ -1,11 +1,11 @@
 import { isLosslessNumber, stringify } from 'lossless-json';
 import type { HistoryType } from '../../model/kinds/history/config.ts';
-import { decimalText, scaled } from './decimals.ts';
-import { Unfit } from './invalid-event.ts';
+import { decimalText, scaleDecimal } from './decimals.ts';
+import { InvalidEvent } from './invalid-event.ts';
 import { dateReader, type TimeFormat, timestampReader } from './times.ts';
 
 /**
- * Gives a value that is not null as JSON for a load job, or throws `Unfit`. Whatever its spelling
+ * Gives a value that is not null as JSON for a load job, or throws `InvalidEvent`. Whatever its spelling
  * in the event, the archive gets the one that BigQuery itself exports.
  */
 export type Encoder = (value: unknown) => string;
@@ -20,13 +20,13 @@ const FALSE = /^(?:false|f|no|n|0)$/i;
 
 function numberText(value: unknown): string {
   const text = decimalText(value);
-  if (text === undefined) throw new Unfit('it is not a number');
+  if (text === undefined) throw new InvalidEvent('it is not a number');
   return text;
 }
 
 function string(value: unknown): string {
   if (typeof value === 'object' && !isLosslessNumber(value))
-    throw new Unfit('it is an object or a list, which takes a JSON column');
+    throw new InvalidEvent('it is an object or a list, which takes a JSON column');
   return JSON.stringify(String(value));
 }
 
@@ -34,20 +34,20 @@ function string(value: unknown): string {
 function integer(value: unknown): string {
   const text = numberText(value);
   if (PLAIN_INTEGER.test(text)) return `"${text}"`;
-  const number = scaled(text, 0);
+  const number = scaleDecimal(text, 0);
   if (!number || BigInt.asIntN(64, number.integer) !== number.integer)
-    throw new Unfit('it takes more than 64 bits');
-  if (!number.isExact) throw new Unfit('it has a fraction');
+    throw new InvalidEvent('it takes more than 64 bits');
+  if (!number.isExact) throw new InvalidEvent('it has a fraction');
   return `"${number.integer}"`;
 }
 
 function numeric(value: unknown): string {
   const text = numberText(value);
   if (PLAIN_NUMERIC.test(text)) return `"${text}"`;
-  const number = scaled(text, NUMERIC_SCALE);
+  const number = scaleDecimal(text, NUMERIC_SCALE);
   if (!number || number.integer >= NUMERIC_LIMIT || number.integer <= -NUMERIC_LIMIT)
-    throw new Unfit('it has over 29 digits before the point');
-  if (!number.isExact) throw new Unfit(`it has over ${NUMERIC_SCALE} decimal places`);
+    throw new InvalidEvent('it has over 29 digits before the point');
+  if (!number.isExact) throw new InvalidEvent(`it has over ${NUMERIC_SCALE} decimal places`);
   const sign = number.integer < 0n ? '-' : '';
   const digits = String(number.integer)
     .slice(sign.length)
@@ -63,7 +63,7 @@ function float(value: unknown): string {
     return sign === '-' ? '"-Infinity"' : '"Infinity"';
   }
   const number = Number(numberText(value));
-  if (!Number.isFinite(number)) throw new Unfit('it is out of range');
+  if (!Number.isFinite(number)) throw new InvalidEvent('it is out of range');
   return String(number);
 }
 
@@ -71,7 +71,7 @@ function boolean(value: unknown): string {
   const text = typeof value === 'object' && !isLosslessNumber(value) ? '' : String(value);
   if (TRUE.test(text)) return 'true';
   if (FALSE.test(text)) return 'false';
-  throw new Unfit('it is not true or false');
+  throw new InvalidEvent('it is not true or false');
 }
 
 const ENCODERS = {

@@ -10,19 +10,19 @@ import type { StateStore } from '../core/state-store.ts';
 import { STALL_MS } from '../topics/fetching.ts';
 import { Consumer } from './consumer.ts';
 import type { HistoryPorts } from './ports.ts';
-import { advance } from './reload.ts';
-import { reloadReport } from './reports.ts';
+import { advanceReload } from './reload.ts';
+import { historyReloadReport } from './reports.ts';
 import {
+  type ArchiveSummary,
+  archivedRows,
   type HistoryState,
-  listEvents,
-  noteTransfer,
+  listEventFiles,
   openReloads,
-  recounted,
-  rowsOf,
-  type Summary,
+  recordTransfer,
+  recountArchive,
 } from './state.ts';
-import { releaseTransfer } from './swaps.ts';
-import { countRows, openSummary } from './table-check.ts';
+import { enableTransfer } from './swaps.ts';
+import { checkRowCount, loadSummary } from './table-check.ts';
 import { transferFault } from './transfer-check.ts';
 
 const RELOAD_POLL_MS = 15 * SECOND_MS;
@@ -30,7 +30,7 @@ const FINISHED_RELOADS_KEPT = 20;
 
 interface Work {
   readonly topic: HistoryTopic;
-  readonly summary: Summary;
+  readonly summary: ArchiveSummary;
   readonly before: { readonly rows: number; readonly deadLetters: number };
   readonly consumer: Consumer;
 }
@@ -69,7 +69,7 @@ export class HistoryWorker {
       loads,
       reloads: this.#store.state.reloads
         .filter(({ id, finishedAt }) => wasOpen.includes(id) && finishedAt)
-        .map(reloadReport),
+        .map(historyReloadReport),
       problems: asProblems(this.#problems),
     });
     if (before.paused) return report('paused');
@@ -121,7 +121,7 @@ export class HistoryWorker {
       const [table = ''] = reload.tables;
       const files = this.#lease.state.tables[table]?.files ?? 0;
       const advanced = await this.#attempt(table, async () => {
-        const { reload: next, waiting, error } = await advance(this.#ports, reload, files);
+        const { reload: next, waiting, error } = await advanceReload(this.#ports, reload, files);
         await this.#lease.update((state) => {
           // One that was cancelled meanwhile stays so.
           state.reloads = state.reloads.map((it) =>
@@ -149,17 +149,17 @@ export class HistoryWorker {
     const { enabled, succeededAt } = status;
     // The table has gone back, and with it the record of what was loaded.
     if ((succeededAt ?? 0) < (summary.transferredAt ?? 0)) {
-      const files = await listEvents(this.#ports.archive, table);
-      Object.assign(summary, recounted({ ...summary, transferredAt: null }, files));
+      const files = await listEventFiles(this.#ports.archive, table);
+      Object.assign(summary, recountArchive({ ...summary, transferredAt: null }, files));
     }
-    noteTransfer(summary, succeededAt || null);
+    recordTransfer(summary, succeededAt || null);
     const mismatch = reloading
       ? undefined
-      : await countRows(this.#settings, this.#ports, table, summary);
+      : await checkRowCount(this.#settings, this.#ports, table, summary);
     if (mismatch) this.#problem(table, mismatch.fault);
     if (mismatch?.stopsReading) this.#aheadOfArchive.add(table);
     // Left so by a reload that was cancelled, or whose record is lost.
-    if (!enabled && !reloading && !(await releaseTransfer(this.#ports, table)))
+    if (!enabled && !reloading && !(await enableTransfer(this.#ports, table)))
       this.#awaitsSwap = true;
     const fault =
       transfers.scheduled && transferFault(this.#settings, status, summary, clock.now());
@@ -168,8 +168,8 @@ export class HistoryWorker {
 
   async #open(topic: HistoryTopic): Promise<Work> {
     const known = this.#lease.state.tables[topic.table];
-    const summary = await openSummary(this.#settings, this.#ports, topic.table, known);
-    const before = { rows: rowsOf(summary), deadLetters: summary.deadLetters };
+    const summary = await loadSummary(this.#settings, this.#ports, topic.table, known);
+    const before = { rows: archivedRows(summary), deadLetters: summary.deadLetters };
     return {
       topic,
       summary,
@@ -246,7 +246,7 @@ export class HistoryWorker {
 }
 
 function loadOf({ topic, summary, before }: Work): LoadReport[] {
-  const sliceRows = rowsOf(summary);
+  const sliceRows = archivedRows(summary);
   const rows = sliceRows - before.rows;
   const deadLetters = summary.deadLetters - before.deadLetters;
   const load = {

@@ -8,7 +8,7 @@ const MAX_PRECISION = 38;
 const MAX_SCALE = 37;
 const NUMERIC_SCALE = 9;
 
-export const TYPES = [
+export const SYNC_TYPES = [
   ...['STRING', 'INTEGER', 'FLOAT', 'BOOLEAN', 'NUMERIC', 'BIGNUMERIC', 'BYTES', 'JSON'],
   ...['DATE', 'TIME', 'DATETIME', 'TIMESTAMP', 'GEOGRAPHY', 'INTERVAL', 'RANGE'],
 ] as const;
@@ -17,7 +17,7 @@ export const TYPES = [
 export const UNTYPED = 'UNTYPED';
 
 /** Where a value is: at `path` in the row, or in the element of an array that is unnested. */
-export interface Place {
+export interface FieldLocation {
   /** Dotted, from the row on. */
   readonly name: string;
   /** The position of that array among the unnested. */
@@ -25,9 +25,9 @@ export interface Place {
   readonly path: readonly string[];
 }
 
-export interface Column extends Place {
+export interface SyncColumn extends FieldLocation {
   /** VARIANT is a record or an array that is not flattened. */
-  readonly type: (typeof TYPES)[number] | 'VARIANT' | typeof UNTYPED;
+  readonly type: (typeof SYNC_TYPES)[number] | 'VARIANT' | typeof UNTYPED;
   /** What a VARIANT holds. */
   readonly nested?: Field;
   /** Of a NUMERIC, which here is any decimal that Snowflake's NUMBER can hold. */
@@ -35,9 +35,9 @@ export interface Column extends Place {
 }
 
 export interface Flattening {
-  readonly columns: readonly Column[];
+  readonly columns: readonly SyncColumn[];
   /** Each comes after the array that it is in. */
-  readonly arrays: readonly Place[];
+  readonly arrays: readonly FieldLocation[];
   /** The source has no rows, and so no fields that a query could name. */
   readonly emptied?: boolean;
 }
@@ -81,7 +81,7 @@ export function selectFields(
   );
 }
 
-function typeOf({ type, digits }: Field, name: string): Pick<Column, 'type' | 'scale'> {
+function typeOf({ type, digits }: Field, name: string): Pick<SyncColumn, 'type' | 'scale'> {
   if (type === UNTYPED) return { type };
   if (type === 'NUMERIC') return { type, scale: NUMERIC_SCALE };
   if (
@@ -92,7 +92,7 @@ function typeOf({ type, digits }: Field, name: string): Pick<Column, 'type' | 's
   ) {
     return { type: 'NUMERIC', scale: digits.scale };
   }
-  const known = TYPES.find((it) => it === type);
+  const known = SYNC_TYPES.find((it) => it === type);
   if (known) return { type: known };
   throw refusal(
     `the field ${name} is of type ${type}, which Firn cannot carry exactly`,
@@ -100,7 +100,7 @@ function typeOf({ type, digits }: Field, name: string): Pick<Column, 'type' | 's
   );
 }
 
-function checkNames(columns: readonly Column[]): void {
+function checkNames(columns: readonly SyncColumn[]): void {
   const remedy = 'leave it out of `fields`, or rename it in a view';
   const odd = columns.filter(
     ({ name, path }) =>
@@ -128,9 +128,9 @@ function checkNames(columns: readonly Column[]): void {
 
 /** The sink's columns for some fields. Throws if a name or a type breaks the rules. */
 export function flatten(fields: readonly Field[], deep: boolean): Flattening {
-  const columns: Column[] = [];
-  const arrays: Place[] = [];
-  const visit = (field: Field, parent: Place | undefined) => {
+  const columns: SyncColumn[] = [];
+  const arrays: FieldLocation[] = [];
+  const visit = (field: Field, parent: FieldLocation | undefined) => {
     const name = parent ? `${parent.name}.${field.name}` : field.name;
     const at = { name, within: parent?.within, path: [...(parent?.path ?? []), field.name] };
     const nested = field.type === 'RECORD';

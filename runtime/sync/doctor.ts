@@ -4,10 +4,10 @@ import { Checklist } from '../core/checklist.ts';
 import type { Finding } from '../core/pipeline.ts';
 import type { LedgerEntry } from '../staged/ledger.ts';
 import { type Flattening, independentArrays } from './columns.ts';
-import { usable } from './limits.ts';
+import { ensureSyncable } from './limits.ts';
 import type { SourceObject, SyncPorts } from './ports.ts';
 import { rowsQuery } from './query.ts';
-import { flatteningOf, select } from './selection.ts';
+import { flatteningOf, selectColumns } from './selection.ts';
 
 /** Connects to both ends and dry-runs the query. It changes nothing and bills nothing in BigQuery. */
 export async function syncDoctor(
@@ -21,12 +21,14 @@ export async function syncDoctor(
     return found.head ? `${found.head.sliceRows} rows are loaded` : 'nothing is loaded yet';
   });
   await checks.check('source', async () => {
-    found.object = usable(settings, await source.describe());
+    found.object = ensureSyncable(settings, await source.describe());
     return `${sourceName(settings)}: ${found.object.kind}`;
   });
   await checks.check('fields', async () => {
     if (!found.object) return undefined;
-    found.flattening = flatteningOf(select(settings, await source.fields(), found.head, false));
+    found.flattening = flatteningOf(
+      selectColumns(settings, await source.fields(), found.head, false),
+    );
     return found.flattening.columns.map(({ name }) => name).join(', ');
   });
   for (const names of found.flattening ? independentArrays(found.flattening) : []) {

@@ -1,18 +1,18 @@
 import type { Sync } from '../../model/kinds/sync/settings.ts';
 import type { Exporter, ExportJob, JobState } from '../ports/source.ts';
-import { excessOf } from './limits.ts';
+import { limitError } from './limits.ts';
 import type { SyncSource } from './ports.ts';
 import { countQuery, rowsQuery } from './query.ts';
-import { definitionOf, flatteningOf, selectionIn } from './selection.ts';
+import { flatteningOf, parseSelection, settingsDigest } from './selection.ts';
 import { temporaryName } from './temporaries.ts';
 
 /** Counts what arrays multiply, queries into a temporary table, and extracts that if it is within the limits. */
 export function syncExporter(settings: Sync, source: SyncSource): Exporter {
   async function advance({ id, folder, own }: ExportJob): Promise<JobState> {
-    const selection = selectionIn(own);
+    const selection = parseSelection(own);
     const { fields, copy, definition } = selection;
     // The review gives such a run up. Nothing more of what the config now excludes may leave.
-    if (definition !== definitionOf(settings)) return { done: true, rows: 0, bytesBilled: 0 };
+    if (definition !== settingsDigest(settings)) return { done: true, rows: 0, bytesBilled: 0 };
 
     const flattening = fields && flatteningOf(selection);
     const { filter } = settings;
@@ -34,7 +34,7 @@ export function syncExporter(settings: Sync, source: SyncSource): Exporter {
       : source.materialise(id, temporary));
     if (!filled) return { done: false };
     const size = await source.measure(temporary);
-    const wanted = query && size.rows > 0 && !excessOf(settings, size);
+    const wanted = query && size.rows > 0 && !limitError(settings, size);
     if (wanted && !(await source.extract(`${id}_extract`, temporary, folder)))
       return { done: false };
     return { done: true, rows: size.rows, bytesBilled: counted.bytesBilled + filled.bytesBilled };

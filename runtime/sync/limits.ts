@@ -1,11 +1,11 @@
 import prettyBytes from 'pretty-bytes';
 import { type Sync, sourceName } from '../../model/kinds/sync/settings.ts';
 import { FirnError } from '../core/errors.ts';
-import type { Size, SourceObject } from './ports.ts';
+import type { SourceObject, TableSize } from './ports.ts';
 
 const shown = (bytes: number) => prettyBytes(bytes, { binary: true });
 
-export function excessOf(settings: Sync, { rows, bytes }: Size): FirnError | undefined {
+export function limitError(settings: Sync, { rows, bytes }: TableSize): FirnError | undefined {
   const { maxRows, maxBytes } = settings;
   const refusal = (amount: string, limit: string, key: string) =>
     new FirnError(
@@ -18,7 +18,7 @@ export function excessOf(settings: Sync, { rows, bytes }: Size): FirnError | und
 }
 
 /** The source, if it is there and may be synced as far as its metadata tell. */
-export function usable(settings: Sync, object: SourceObject | undefined): SourceObject {
+export function ensureSyncable(settings: Sync, object: SourceObject | undefined): SourceObject {
   const source = sourceName(settings);
   if (!object) {
     const remedy = 'check `source` in the config; the sink keeps its rows';
@@ -33,7 +33,7 @@ export function usable(settings: Sync, object: SourceObject | undefined): Source
   const { rows, bytes } = object.version;
   const excess =
     settings.filter === undefined &&
-    excessOf(settings, { rows, bytes: settings.fields ? 0 : bytes });
+    limitError(settings, { rows, bytes: settings.fields ? 0 : bytes });
   if (excess) throw excess;
   return object;
 }

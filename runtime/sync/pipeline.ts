@@ -8,10 +8,10 @@ import { syncDoctor } from './doctor.ts';
 import { syncExporter } from './exporter.ts';
 import type { SyncPorts } from './ports.ts';
 import { syncRules } from './rules.ts';
-import { statusOf } from './status.ts';
+import { syncStatus } from './status.ts';
 import { dropTemporaries } from './temporaries.ts';
-import { compare } from './verify.ts';
-import { volumeOf } from './volume.ts';
+import { compareWithSource } from './verify.ts';
+import { syncVolume } from './volume.ts';
 
 /** Every run ends in a sweep, and so does the first one after a crash or a lost state. */
 const sweepingTemporaries = (name: string, { landing, source }: SyncPorts): Landing => ({
@@ -35,18 +35,18 @@ export function syncPipeline(settings: Sync, ports: SyncPorts): Pipeline {
     run: async (options) =>
       (await work(syncRules(settings, ports, options.trigger), options)).report,
     status: () =>
-      readStatus(openStore(), ports.clock, (state, now) => statusOf(settings, state, now)),
+      readStatus(openStore(), ports.clock, (state, now) => syncStatus(settings, state, now)),
     async reload({ type, from, to, force }) {
       if ((type ?? from ?? to) === undefined) return request({ force });
       throw new UsageError(`${name} is always synced whole; leave out --type, --from and --to`);
     },
     async verify({ repair, from, to }) {
       if (from || to) return notCompared(HAS_NO_DATES);
-      const differences = await compare(settings, ports);
+      const differences = await compareWithSource(settings, ports);
       const wanted = repair && differences.some(({ repairable }) => repairable);
       return { compared: 1, differences, repair: wanted ? await request({ force: false }) : null };
     },
-    volume: () => volumeOf(settings, ports.source),
+    volume: () => syncVolume(settings, ports.source),
     doctor: () => syncDoctor(settings, ports),
     replay: notOffered(`${name} has no dead letters; \`firn run\` retries its failures`),
     migrate: notOffered(`${name} has nothing to migrate; its first sync loads every row`),

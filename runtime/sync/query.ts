@@ -1,10 +1,10 @@
 import { type FilterToken, tokensOf } from '../../model/kinds/sync/filter.ts';
 import { CHECKSUM_MODULUS } from '../ports/source.ts';
-import type { Column, Flattening, Place } from './columns.ts';
+import type { FieldLocation, Flattening, SyncColumn } from './columns.ts';
 import type { Query, QueryDialect } from './ports.ts';
 
 /** BigQuery's column names cannot hold a dot, so a value travels under its position. */
-export const travellingName = (position: number): string => `c${position}`;
+export const exportColumnName = (position: number): string => `c${position}`;
 
 export const FILTER_REMEDY =
   'check `filter`: an array that is not flattened, or has no fields, is read with UNNEST';
@@ -14,7 +14,7 @@ const isName = (token?: FilterToken): token is FilterToken =>
   token?.kind === 'word' || token?.kind === 'name';
 
 /** The innermost array that a path from `at` on goes through, and where its name ends. */
-function arrayOnPath(tokens: readonly FilterToken[], at: number, arrays: readonly Place[]) {
+function arrayOnPath(tokens: readonly FilterToken[], at: number, arrays: readonly FieldLocation[]) {
   let found: { position: number; end: number } | undefined;
   const path: string[] = [];
   for (let end = at, token = tokens[end]; isName(token) && tokens[end + 1]?.text === '.'; ) {
@@ -28,7 +28,10 @@ function arrayOnPath(tokens: readonly FilterToken[], at: number, arrays: readonl
 }
 
 /** Reads the sink's name for a field of an array, `addresses.city` in backticks, as its path. */
-function withPaths(tokens: readonly FilterToken[], arrays: readonly Place[]): FilterToken[] {
+function withPaths(
+  tokens: readonly FilterToken[],
+  arrays: readonly FieldLocation[],
+): FilterToken[] {
   return tokens.flatMap((token): FilterToken[] => {
     const name = bare(token).toLowerCase();
     const isPath =
@@ -40,7 +43,7 @@ function withPaths(tokens: readonly FilterToken[], arrays: readonly Place[]): Fi
 /** Outside a subquery, `addresses.city` can only mean the flattened column, so it does. */
 function condition(
   filter: string,
-  arrays: readonly Place[],
+  arrays: readonly FieldLocation[],
   dialect: QueryDialect,
   element: (position: number) => string,
 ) {
@@ -75,7 +78,7 @@ function queryParts(
     prefix += '_';
   const row = `${prefix}row`;
   const element = (position: number) => `${prefix}${position}`;
-  const valueAt = ({ within, path }: Place) =>
+  const valueAt = ({ within, path }: FieldLocation) =>
     [within === undefined ? row : element(within), ...path.map(dialect.name)].join('.');
   const { where, arraysRead } =
     filter === undefined
@@ -102,10 +105,10 @@ function queryParts(
   return { element, valueAt, arraysRead, rows };
 }
 
-function noRowsQuery(columns: readonly Column[]): string {
+function noRowsQuery(columns: readonly SyncColumn[]): string {
   const values = columns.map(({ type }, at) => {
-    const travelsAs = type === 'INTEGER' ? 'BIGINT' : type === 'BOOLEAN' ? type : 'STRING';
-    return `CAST(NULL AS ${travelsAs}) AS ${travellingName(at)}`;
+    const exportType = type === 'INTEGER' ? 'BIGINT' : type === 'BOOLEAN' ? type : 'STRING';
+    return `CAST(NULL AS ${exportType}) AS ${exportColumnName(at)}`;
   });
   return `SELECT ${values.join(', ')} LIMIT 0`;
 }
@@ -120,7 +123,7 @@ export function rowsQuery(
   if (emptied) return () => noRowsQuery(columns);
   const { valueAt, rows } = queryParts(flattening, filter, dialect);
   const values = columns.map(
-    (column, at) => `${dialect.travelling(valueAt(column), column)} AS ${travellingName(at)}`,
+    (column, at) => `${dialect.encode(valueAt(column), column)} AS ${exportColumnName(at)}`,
   );
   return (from) => `SELECT ${values.join(', ')} FROM ${rows(from, [...arrays.keys()])}`;
 }
@@ -158,7 +161,7 @@ export function countQuery(
     `SELECT COALESCE(SUM(${rowsOf(undefined)}), 0) AS counted FROM ${rows(from, unnested)}`;
 }
 
-function weightOf(value: string, { type }: Column): string {
+function weightOf(value: string, { type }: SyncColumn): string {
   if (type === 'STRING') return `LENGTH(${value})`;
   if (type === 'BOOLEAN') return `CASE WHEN ${value} THEN 1 ELSE 0 END`;
   if (type === 'DATE') return `CAST(REPLACE(CAST(${value} AS STRING), '-', '') AS BIGINT)`;
@@ -170,8 +173,8 @@ function weightOf(value: string, { type }: Column): string {
  * their lengths or their sum. GoogleSQL, Snowflake and DuckDB all read it alike.
  */
 export function fingerprintQuery(
-  columns: readonly Column[],
-  reference: (column: Column, at: number) => string,
+  columns: readonly SyncColumn[],
+  reference: (column: SyncColumn, at: number) => string,
   from: string,
 ): string {
   const sums = columns.map((column, at) => {

@@ -8,19 +8,19 @@ import type { LedgerEntry } from '../staged/ledger.ts';
 import type { ExportVerdict, FinishedExport, StagedRules } from '../staged/rules.ts';
 import type { PlannedLoad, Run } from '../staged/run.ts';
 import { openRequests, type StagedState } from '../staged/state.ts';
-import { excessOf, usable } from './limits.ts';
+import { ensureSyncable, limitError } from './limits.ts';
 import type { SourceObject, SyncPorts, SyncSource } from './ports.ts';
-import { definitionOf, select, selectionIn } from './selection.ts';
+import { parseSelection, selectColumns, settingsDigest } from './selection.ts';
 import { temporaryName } from './temporaries.ts';
 
 /** A sync's one slice. */
-export const SLICE = 'rows';
+export const SYNC_SLICE = 'rows';
 
 /** Consent to a loss is for what the operator saw, and not for whatever comes later. */
 const FORCE_LASTS_MS = DAY_MS;
 
 /** Whether its rows can change with no trace in its metadata. */
-const isElusive = ({ filter }: Sync, { kind, streaming }: SourceObject): boolean =>
+const canChangeUnnoticed = ({ filter }: Sync, { kind, streaming }: SourceObject): boolean =>
   kind !== 'table' || streaming || (filter !== undefined && isVolatileFilter(filter));
 
 /** Undefined if the sink is as good as a new sync. What is elusive is so if read after `recent`. */
@@ -32,8 +32,9 @@ function whySync(
 ) {
   if (!head) return 'new';
   const { marks, version, streaming, readAt } = head.detail;
-  if (selectionIn(marks.own).definition !== definitionOf(settings)) return 'config changed';
-  if (streaming || isElusive(settings, object)) return readAt > recent ? undefined : 'interval';
+  if (parseSelection(marks.own).definition !== settingsDigest(settings)) return 'config changed';
+  if (streaming || canChangeUnnoticed(settings, object))
+    return readAt > recent ? undefined : 'interval';
   return sameVersion(version, object.version) ? undefined : 'changed';
 }
 
@@ -44,15 +45,15 @@ async function plan(
   trigger: RunOptions['trigger'],
 ): Promise<PlannedLoad[]> {
   const now = clock.now();
-  const object = usable(settings, await source.describe());
-  const head = state.heads[SLICE];
+  const object = ensureSyncable(settings, await source.describe());
+  const head = state.heads[SYNC_SLICE];
   const requests = openRequests(state).filter(
     ({ reloaded, held }) => reloaded.length + held.length === 0,
   );
   const force = requests.some((it) => it.force && now - it.requestedAt < FORCE_LASTS_MS);
   // Such a sync may have set a column aside, which only a new one fills.
   const isHalfDone =
-    SLICE in state.failures &&
+    SYNC_SLICE in state.failures &&
     state.requests.some((it) => it.force && it.requestedAt >= (head?.detail.readAt ?? 0));
   // Without this, a view that takes longer than one wake-up would be synced without end.
   const recent =
@@ -62,18 +63,18 @@ async function plan(
   if (!reason) return [];
   const own =
     object.kind === 'legacy view'
-      ? { definition: definitionOf(settings), flatten: settings.flatten, force }
-      : select(settings, await source.fields(), head, force);
+      ? { definition: settingsDigest(settings), flatten: settings.flatten, force }
+      : selectColumns(settings, await source.fields(), head, force);
   const { bornAt = object.version.createdAt, firstLoadedAt = now } = head?.detail.marks ?? {};
   return [
     {
-      ...{ slice: SLICE, action: 'replace', read: { by: 'query' }, reason, force },
+      ...{ slice: SYNC_SLICE, action: 'replace', read: { by: 'query' }, reason, force },
       sink: syncNames(settings).sink[2],
       date: isoDate(now),
       parent: head?.runId ?? null,
       table: sourceName(settings),
       version: object.version,
-      streaming: isElusive(settings, object),
+      streaming: canChangeUnnoticed(settings, object),
       marks: { bornAt, firstLoadedAt, closed: true, own },
       reloads: requests.map(({ id }) => id),
     },
@@ -87,18 +88,18 @@ async function review(
   parent: LedgerEntry | undefined,
   { jobId, rows, bytesBilled }: FinishedExport,
 ): Promise<ExportVerdict> {
-  const { definition, fields, copy } = selectionIn(run.marks.own);
-  if (definition !== definitionOf(settings)) return { verdict: 'stale' };
+  const { definition, fields, copy } = parseSelection(run.marks.own);
+  if (definition !== settingsDigest(settings)) return { verdict: 'stale' };
   const table = temporaryName(settings.name, jobId);
   try {
     if (!fields) {
-      const selection = select(settings, await source.fields(table), parent, run.force);
+      const selection = selectColumns(settings, await source.fields(table), parent, run.force);
       const own = { ...selection, copy: { table, bytesBilled } };
       return { verdict: 'instead', step: { ...run, marks: { ...run.marks, own } } };
     }
     // Rows that were counted and found too many have no table to measure.
     const excess =
-      excessOf(settings, { rows, bytes: 0 }) ?? excessOf(settings, await source.measure(table));
+      limitError(settings, { rows, bytes: 0 }) ?? limitError(settings, await source.measure(table));
     if (excess) throw excess;
     return { verdict: 'publish', bytesBilled: bytesBilled + (copy?.bytesBilled ?? 0) };
   } catch (error) {
@@ -114,21 +115,21 @@ export const syncRules = (
   trigger: RunOptions['trigger'],
 ): StagedRules => ({
   async checkSource(state) {
-    const found = { steps: [], unreadable: new Map(), listed: new Set([SLICE]), notes: [] };
+    const found = { steps: [], unreadable: new Map(), listed: new Set([SYNC_SLICE]), notes: [] };
     try {
       return { ...found, steps: await plan(settings, ports, state, trigger) };
     } catch (error) {
       if (isKind(error, 'unavailable')) throw error;
-      return { ...found, unreadable: new Map([[SLICE, faultOf(error)]]) };
+      return { ...found, unreadable: new Map([[SYNC_SLICE, faultOf(error)]]) };
     }
   },
   review: (...exported) => review(settings, ports.source, ...exported),
   statusNotes({ failures, holds }) {
-    const problem = failures[SLICE] ?? holds[SLICE];
+    const problem = failures[SYNC_SLICE] ?? holds[SYNC_SLICE];
     const value: Record<string, string> = problem
       ? { error: problem.message, remedy: problem.remedy }
       : {};
-    return [{ name: SLICE, value }];
+    return [{ name: SYNC_SLICE, value }];
   },
   batches: (steps) => steps.map((step) => [step]),
   covers: () => true,

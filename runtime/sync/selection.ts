@@ -5,10 +5,10 @@ import { FirnError } from '../core/errors.ts';
 import type { Field } from '../ports/source.ts';
 import type { LedgerEntry } from '../staged/ledger.ts';
 import {
-  type Column,
   type Flattening,
   flatten,
   isSelected,
+  type SyncColumn,
   selectFields,
   UNTYPED,
 } from './columns.ts';
@@ -33,11 +33,15 @@ const selectionSchema = z.object({
   copy: z.object({ table: z.string(), bytesBilled: z.number() }).optional(),
 });
 /** A run's own marks. They fix what each position in its files means, whatever changes later. */
-export type Selection = z.output<typeof selectionSchema>;
+export type FieldSelection = z.output<typeof selectionSchema>;
 
-export const selectionIn = (own: unknown): Selection => selectionSchema.parse(own);
+export const parseSelection = (own: unknown): FieldSelection => selectionSchema.parse(own);
 
-export const flatteningOf = ({ fields = [], flatten: deep, emptied }: Selection): Flattening => ({
+export const flatteningOf = ({
+  fields = [],
+  flatten: deep,
+  emptied,
+}: FieldSelection): Flattening => ({
   ...flatten(fields, deep),
   emptied,
 });
@@ -48,7 +52,7 @@ export const mayRead = ({ fields, filter }: Sync, name: string): boolean =>
   fields?.some((path) => isSelected(path, [name])) ||
   (filter?.toLowerCase().includes(name.toLowerCase()) ?? false);
 
-export const definitionOf = ({
+export const settingsDigest = ({
   source,
   fields,
   filter,
@@ -57,12 +61,12 @@ export const definitionOf = ({
   maxBytes,
 }: Sync): string => digestOf([source, fields, filter, flatten, maxRows, maxBytes]);
 
-const typeName = ({ type, scale }: Column) => (scale ? `${type} of scale ${scale}` : type);
+const typeName = ({ type, scale }: SyncColumn) => (scale ? `${type} of scale ${scale}` : type);
 
-const isJson = ({ type }: Column) => type === 'JSON' || type === 'VARIANT';
+const isJson = ({ type }: SyncColumn) => type === 'JSON' || type === 'VARIANT';
 
 /** What the sink would lose that the config has not given up. */
-function losses(settings: Sync, before: Selection, columns: readonly Column[]): string[] {
+function losses(settings: Sync, before: FieldSelection, columns: readonly SyncColumn[]): string[] {
   const now = new Map(columns.map((column) => [column.name.toLowerCase(), column]));
   const untyped = columns.filter(({ type }) => type === UNTYPED).map(({ name }) => name);
   return flatteningOf(before).columns.flatMap((column) => {
@@ -83,20 +87,20 @@ function losses(settings: Sync, before: Selection, columns: readonly Column[]): 
 }
 
 /** Applies the config to a schema. Throws if that breaks a rule, or would empty a column of the sink. */
-export function select(
+export function selectColumns(
   settings: Sync,
   schema: readonly Field[],
   head: LedgerEntry | undefined,
   force: boolean,
-): Selection {
-  const before = head && selectionIn(head.detail.marks.own);
+): FieldSelection {
+  const before = head && parseSelection(head.detail.marks.own);
   if (before && schema.length === 0) {
     const { fields, flatten } = before;
-    return { definition: definitionOf(settings), fields, emptied: true, flatten, force };
+    return { definition: settingsDigest(settings), fields, emptied: true, flatten, force };
   }
   const fields = selectFields(schema, settings.fields);
   const selection = {
-    definition: definitionOf(settings),
+    definition: settingsDigest(settings),
     fields,
     flatten: settings.flatten,
     force,

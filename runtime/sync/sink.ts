@@ -5,10 +5,10 @@ import { FirnError } from '../core/errors.ts';
 import { type Connection, type Database, describeTable, Sql, sql } from '../ports/sql.ts';
 import { ensureAllRows, type LandedRows, type Sinks, SqlWarehouse } from '../staged/publish.ts';
 import type { PendingLoad } from '../staged/warehouse.ts';
-import { type Column, UNTYPED } from './columns.ts';
+import { type SyncColumn, UNTYPED } from './columns.ts';
 import type { SinkDialect } from './ports.ts';
-import { travellingName } from './query.ts';
-import { flatteningOf, selectionIn } from './selection.ts';
+import { exportColumnName } from './query.ts';
+import { flatteningOf, parseSelection } from './selection.ts';
 
 /** Holds a retyped column's old values until the new ones are committed. No field has such a name. */
 const ASIDE = 'firn: retyped ';
@@ -40,7 +40,7 @@ export class SyncTable implements Sinks {
     return new FirnError('refused', `${this.#table.text} ${message}`, remedy);
   }
 
-  #declared(column: Column): string {
+  #declared(column: SyncColumn): string {
     return `${quoteName(this.#dialect.columnName(column.name))} ${this.#dialect.declaredType(column)}`;
   }
 
@@ -53,7 +53,7 @@ export class SyncTable implements Sinks {
   }
 
   async prepare(connection: Connection, [load]: readonly PendingLoad[]): Promise<Sql[]> {
-    const selection = selectionIn(load?.entry.detail.marks.own);
+    const selection = parseSelection(load?.entry.detail.marks.own);
     const { columns } = flatteningOf(selection);
     const table = this.#table.text;
     const run = (statement: string) => connection.query(new Sql(statement));
@@ -97,13 +97,13 @@ export class SyncTable implements Sinks {
   async fill(connection: Connection, [load]: readonly PendingLoad[]): Promise<void> {
     await connection.execute(sql`DELETE FROM ${this.#table}`);
     if (!load || load.entry.rows === 0) return;
-    const { columns } = flatteningOf(selectionIn(load.entry.detail.marks.own));
+    const { columns } = flatteningOf(parseSelection(load.entry.detail.marks.own));
     const names = new Sql(this.#names.map((name) => quoteName(name)).join(', '));
     const values = columns.map((it, at) =>
-      this.#dialect.arrived('landed.raw', travellingName(at), it),
+      this.#dialect.decode('landed.raw', exportColumnName(at), it),
     );
-    const keys = columns.map((_, at) => travellingName(at));
-    const landed = sql`SELECT ${new Sql(this.#dialect.parsed('raw', keys))} AS raw
+    const keys = columns.map((_, at) => exportColumnName(at));
+    const landed = sql`SELECT ${new Sql(this.#dialect.parseRow('raw', keys))} AS raw
       FROM (${this.#landedRows([load.folder])}) AS exported`;
     const inserted = await connection.execute(sql`INSERT INTO ${this.#table} (${names})
       SELECT ${new Sql(values.join(', '))} FROM (${landed}) AS landed`);

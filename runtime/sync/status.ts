@@ -3,13 +3,13 @@ import { isoDate } from '../../model/time.ts';
 import type { SliceStatus, Status } from '../core/pipeline.ts';
 import { optionalTime, stagedStatus } from '../core/reports.ts';
 import type { StagedState } from '../staged/state.ts';
-import { SLICE } from './rules.ts';
+import { SYNC_SLICE } from './rules.ts';
 
 /** After this many intervals with no sign that the sink equals its source, it is stale. */
 const STALE_INTERVALS = 3;
 
-export function statusOf(settings: Sync, state: StagedState, now: number): Status {
-  const head = state.heads[SLICE];
+export function syncStatus(settings: Sync, state: StagedState, now: number): Status {
+  const head = state.heads[SYNC_SLICE];
   const shared = stagedStatus(state);
   const waiting = state.waiting.length + state.runs.length > 0;
   const condition = shared.problems[0]?.state ?? (waiting ? 'waiting' : 'loaded');
@@ -28,7 +28,7 @@ export function statusOf(settings: Sync, state: StagedState, now: number): Statu
       ]
     : [];
   const stream = {
-    ...{ name: SLICE, sink: syncNames(settings).sink[2], cursor: null, lagMs, slices },
+    ...{ name: SYNC_SLICE, sink: syncNames(settings).sink[2], cursor: null, lagMs, slices },
     rows: head?.sliceRows ?? 0,
     loaded: slices.length,
     waiting: Number(waiting),

@@ -7,9 +7,9 @@ import { sameVersion } from '../ports/source.ts';
 import { describeTable, type Row, Sql } from '../ports/sql.ts';
 import type { Flattening } from './columns.ts';
 import type { SourceObject, SyncPorts } from './ports.ts';
-import { fingerprintQuery, rowsQuery, travellingName } from './query.ts';
-import { SLICE } from './rules.ts';
-import { flatteningOf, selectionIn } from './selection.ts';
+import { exportColumnName, fingerprintQuery, rowsQuery } from './query.ts';
+import { SYNC_SLICE } from './rules.ts';
+import { flatteningOf, parseSelection } from './selection.ts';
 import { temporaryName } from './temporaries.ts';
 
 function sinkFingerprint(settings: Sync, { database }: SyncPorts, { columns }: Flattening) {
@@ -37,25 +37,25 @@ async function sourceFingerprint(
   const query = (from: string) =>
     fingerprintQuery(
       flattening.columns,
-      (_, at) => travellingName(at),
+      (_, at) => exportColumnName(at),
       `(${rows(from)}) AS flattened`,
     );
-  if (kind !== 'legacy view') return source.ask(query);
+  if (kind !== 'legacy view') return source.queryOneRow(query);
   const jobId = `firn_${newId()}`;
   const copy = temporaryName(settings.name, jobId);
   while (!(await source.materialise(jobId, copy))) await clock.sleep(SECOND_MS);
-  return source.ask(query, copy).finally(() => source.drop(copy));
+  return source.queryOneRow(query, copy).finally(() => source.drop(copy));
 }
 
 /** Holds the sink against the ledger's count, and then against the source, column by column. */
-export async function compare(settings: Sync, ports: SyncPorts): Promise<Difference[]> {
+export async function compareWithSource(settings: Sync, ports: SyncPorts): Promise<Difference[]> {
   const [head] = await ports.warehouse.heads();
   const object = await ports.source.describe();
   const differs = (problem: string, sinkRows: number, sourceRows: number | null = null) => [
-    { slice: SLICE, problem, sinkRows, sourceRows, repairable: object !== undefined },
+    { slice: SYNC_SLICE, problem, sinkRows, sourceRows, repairable: object !== undefined },
   ];
   if (!head) return differs('not loaded', 0);
-  const flattening = flatteningOf(selectionIn(head.detail.marks.own));
+  const flattening = flatteningOf(parseSelection(head.detail.marks.own));
   let sinkRows = 0;
   try {
     const sink = await sinkFingerprint(settings, ports, flattening);

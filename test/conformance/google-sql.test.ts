@@ -3,7 +3,7 @@ import { stringify } from 'lossless-json';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { canaryQuery } from '../../runtime/adapters/google/canary.ts';
 import {
-  checksum,
+  checksumQuery,
   countUntil,
   countWindows,
   exportData,
@@ -53,7 +53,7 @@ describe.skipIf(!hasSamples).each(['events', 'users', 'pseudonymous-users'])(
     test('the checksum up to a cursor is two columns', async () => {
       const field =
         name === 'events' ? ['event_timestamp'] : ['user_info', 'last_active_timestamp_micros'];
-      expect(await analyse(checksum(TABLE, field, 1))).toEqual(['counted', 'summed']);
+      expect(await analyse(checksumQuery(TABLE, field, 1))).toEqual(['counted', 'summed']);
     });
 
     test('any one field can be left out of an increment', async () => {

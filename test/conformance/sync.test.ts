@@ -6,7 +6,7 @@ import { quoteName } from '../../model/quoting.ts';
 import { googleSqlFlattening } from '../../runtime/adapters/google/flattening.ts';
 import { snowflakeSinks } from '../../runtime/adapters/snowflake/sync-types.ts';
 import { fieldsOf } from '../../runtime/ports/source.ts';
-import { flatten, TYPES } from '../../runtime/sync/columns.ts';
+import { flatten, SYNC_TYPES } from '../../runtime/sync/columns.ts';
 import { syncPipeline } from '../../runtime/sync/pipeline.ts';
 import { countQuery, rowsQuery } from '../../runtime/sync/query.ts';
 import { cloudSyncPorts } from '../../runtime/wiring/cloud/sync.ts';
@@ -101,7 +101,7 @@ test("each type's text from Google's engine is read back exactly by Snowflake's 
   );
   const { columns } = flatten(fieldsOf(EVERY_TYPE), true);
   const values = columns.map(
-    (column, at) => `CAST(${snowflakeSinks().arrived('raw', `c${at}`, column)} AS VARCHAR)`,
+    (column, at) => `CAST(${snowflakeSinks().decode('raw', `c${at}`, column)} AS VARCHAR)`,
   );
   expect(await snowSql(`SELECT ${values} FROM (SELECT PARSE_JSON($$${row}$$) AS raw)`)).toEqual([
     EVERY_TYPE.map(({ arrives }) => arrives),
@@ -109,17 +109,17 @@ test("each type's text from Google's engine is read back exactly by Snowflake's 
 });
 
 test('the statements for every type, GEOGRAPHY too, are understood', async () => {
-  const schema = TYPES.filter((type) => type !== 'RANGE').map((type) => ({
+  const schema = SYNC_TYPES.filter((type) => type !== 'RANGE').map((type) => ({
     name: `a_${type}`,
     type,
   }));
   expect(await zetaSql.analyse(queryOf(schema)('t'), { t: schema })).toHaveLength(schema.length);
-  const { arrived, declaredType } = snowflakeSinks();
+  const { decode, declaredType } = snowflakeSinks();
   const { columns } = flatten(fieldsOf(schema), true);
   expect(
     await unparsable([
       `CREATE TABLE t (${columns.map((it) => `${it.name} ${declaredType(it)}`)})`,
-      `SELECT ${columns.map((it) => arrived('raw', 'c0', it))} FROM t`,
+      `SELECT ${columns.map((it) => decode('raw', 'c0', it))} FROM t`,
     ]),
   ).toEqual([]);
 });

@@ -41,7 +41,7 @@ const MUTANTS = {
   "adoption of another consumer's file": {
     file: 'runtime/history/batch.ts',
     remove: 'return { file, messageTime,',
-    put: 'return { file: { ...file, end: facts.end }, messageTime,',
+    put: 'return { file: { ...file, end: metadata.end }, messageTime,',
     pipeline: 'history',
   },
   "channel's token as the place to go on": {

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { stringify } from 'yaml';
-import { askEach } from '../../cli/pipelines.ts';
+import { forEachPipeline } from '../../cli/pipelines.ts';
 import { configWith, historyConfig } from './config.ts';
 import { jsonl, Project } from './folder.ts';
 import { event, KAFKA } from './snowplow.ts';
@@ -33,7 +33,11 @@ export class AllKinds extends Project {
   }
 
   askAll(question, name = undefined) {
-    return askEach({ config: this.path('firn.yaml'), local: this.root }, { name }, question);
+    return forEachPipeline(
+      { config: this.path('firn.yaml'), local: this.root },
+      { name },
+      question,
+    );
   }
 
   /** Returns the problems. */

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
-import { askEach } from '../../cli/pipelines.ts';
+import { forEachPipeline } from '../../cli/pipelines.ts';
 import { duckdbString } from '../../model/quoting.ts';
 import { configWith } from './config.ts';
 
@@ -73,7 +73,7 @@ export class Project {
   /** Asks the pipeline in this process, as a command would. */
   async ask(question, now = undefined) {
     const options = { config: this.path('firn.yaml'), local: this.root, now };
-    return (await askEach(options, {}, question))[0];
+    return (await forEachPipeline(options, {}, question))[0];
   }
 
   run(now = undefined) {

@@ -6,7 +6,7 @@ import { FirnError } from '../../core/errors.ts';
 import type { RetryPolicy } from '../../core/retry-policy.ts';
 import type { Row } from '../../ports/sql.ts';
 import type { GoogleAccess } from './access.ts';
-import { callGoogle, jobError, statusOf } from './calls.ts';
+import { callGoogle, httpStatusOf, jobError } from './calls.ts';
 import type { TableReference } from './google-sql.ts';
 
 export type JobConfiguration = NonNullable<JobMetadata['configuration']>;
@@ -22,7 +22,7 @@ export const bigQueryClient = ({ project, client, endpoint }: GoogleAccess): Big
 
 /** The SDK reports a job that was created and failed at once as a failure to create it. */
 const hasJob = (error: unknown): boolean =>
-  statusOf(error) === 409 ||
+  httpStatusOf(error) === 409 ||
   (error instanceof Error && 'response' in error && 'jobReference' in Object(error.response));
 
 export const bytesBilledBy = (job: JobMetadata): number =>
@@ -34,7 +34,7 @@ export function rowsExportedBy(job: JobMetadata): number | undefined {
   return counted && Number(counted.rowCount ?? 0);
 }
 
-export const partsIn = (stagingUri: string, folder: string): string =>
+export const exportUri = (stagingUri: string, folder: string): string =>
   `${stagingUri}${folder}/part-*.parquet`;
 
 export const extractJob = (sourceTable: TableReference, uri: string): JobConfiguration => ({

@@ -3,16 +3,23 @@ import type { Clock } from '../../core/clock.ts';
 import { FirnError, isKind } from '../../core/errors.ts';
 import { type Field, fieldsOf } from '../../ports/source.ts';
 import type { Row } from '../../ports/sql.ts';
-import type { Counted, Progress, Query, Size, SourceObject, SyncSource } from '../../sync/ports.ts';
+import type {
+  CountResult,
+  JobResult,
+  Query,
+  SourceObject,
+  SyncSource,
+  TableSize,
+} from '../../sync/ports.ts';
 import { FILTER_REMEDY } from '../../sync/query.ts';
 import type { GoogleAccess } from './access.ts';
 import {
   BigQueryJobs,
   bytesBilledBy,
+  exportUri,
   extractJob,
   type JobConfiguration,
   type JobSettings,
-  partsIn,
 } from './bigquery-jobs.ts';
 import { BigQueryTables, sourceTableOf } from './bigquery-tables.ts';
 import { unlessStatus } from './calls.ts';
@@ -114,7 +121,7 @@ export class BigQueryObject implements SyncSource {
     return fieldsOf((query?.schema ?? table.schema)?.fields);
   }
 
-  async #progress(jobId: string, configuration: JobConfiguration): Promise<Progress> {
+  async #progress(jobId: string, configuration: JobConfiguration): Promise<JobResult> {
     if (!this.#started.has(jobId)) await this.#jobs.start(jobId, configuration);
     this.#started.add(jobId);
     const job = await this.#jobs.finished(jobId);
@@ -130,11 +137,11 @@ export class BigQueryObject implements SyncSource {
     });
   }
 
-  materialise(jobId: string, into: string): Promise<Progress> {
+  materialise(jobId: string, into: string): Promise<JobResult> {
     return this.#progress(jobId, this.#legacyJob(into)).catch(explained(true));
   }
 
-  async count(jobId: string, query: Query, copy?: string): Promise<Counted> {
+  async count(jobId: string, query: Query, copy?: string): Promise<CountResult> {
     const job = this.#jobs.queryJob(query(this.#from(copy)));
     const progress = await this.#progress(jobId, job).catch(explained(false));
     if (!progress) return undefined;
@@ -144,21 +151,21 @@ export class BigQueryObject implements SyncSource {
     throw new FirnError('transient', `BigQuery job ${jobId} gave no count`, 'Firn tries again');
   }
 
-  select(jobId: string, query: Query, into: string, copy?: string): Promise<Progress> {
+  select(jobId: string, query: Query, into: string, copy?: string): Promise<JobResult> {
     const job = this.#jobs.queryJob(query(this.#from(copy)), {
       destinationTable: this.staging.reference(into),
     });
     return this.#progress(jobId, job).catch(explained(false));
   }
 
-  extract(jobId: string, temporary: string, folder: string): Promise<Progress> {
+  extract(jobId: string, temporary: string, folder: string): Promise<JobResult> {
     return this.#progress(
       jobId,
-      extractJob(this.staging.reference(temporary), partsIn(this.#options.stagingUri, folder)),
+      extractJob(this.staging.reference(temporary), exportUri(this.#options.stagingUri, folder)),
     );
   }
 
-  async measure(temporary: string): Promise<Size> {
+  async measure(temporary: string): Promise<TableSize> {
     const { numRows, numBytes = 0 } = await this.staging.metadata(temporary);
     if (numRows !== undefined) return { rows: Number(numRows), bytes: Number(numBytes) };
     throw new FirnError(
@@ -184,7 +191,7 @@ export class BigQueryObject implements SyncSource {
     return { bytes: Number(totalBytesProcessed) };
   }
 
-  async ask(query: Query, copy?: string): Promise<Row> {
+  async queryOneRow(query: Query, copy?: string): Promise<Row> {
     return (await this.#jobs.query(query(this.#from(copy)))).rows[0] ?? {};
   }
 }

@@ -14,14 +14,14 @@ import type { GoogleAccess } from './access.ts';
 import {
   BigQueryJobs,
   bytesBilledBy,
+  exportUri,
   extractJob,
   type JobSettings,
-  partsIn,
   rowsExportedBy,
 } from './bigquery-jobs.ts';
 import { BigQueryTables, sourceTableOf } from './bigquery-tables.ts';
 import { unlessStatus } from './calls.ts';
-import { checksum, countUntil, countWindows, exportData, selectRows } from './google-sql.ts';
+import { checksumQuery, countUntil, countWindows, exportData, selectRows } from './google-sql.ts';
 import { projectionOf } from './projection.ts';
 
 export interface BigQuerySourceOptions extends JobSettings {
@@ -61,7 +61,7 @@ export class BigQuerySource implements SourceDataset {
   async startExport(job: ExportJob): Promise<JobState> {
     const { excluded } = this.#options;
     const sourceTable = this.dataset.reference(job.table);
-    const uri = partsIn(this.#options.stagingUri, job.folder);
+    const uri = exportUri(this.#options.stagingUri, job.folder);
     // Not `fields`, whose empty answer for a table that is gone just now would exclude nothing.
     const fields = excluded.isEmpty
       ? []
@@ -95,7 +95,7 @@ export class BigQuerySource implements SourceDataset {
   async checksum(table: string, field: readonly string[], until?: number): Promise<Checksum> {
     const present = hasInteger(await this.fields(table), field) ? field : [];
     const { rows } = await this.#jobs.query(
-      checksum(this.dataset.reference(table), present, until),
+      checksumQuery(this.dataset.reference(table), present, until),
     );
     return { rows: Number(rows[0]?.counted), sum: String(rows[0]?.summed) };
   }
@@ -108,7 +108,7 @@ export class BigQuerySource implements SourceDataset {
 
   async exportQuery(query: string, folder: string): Promise<number | undefined> {
     const { job } = await this.#jobs.run(
-      this.#jobs.queryJob(exportData(query, partsIn(this.#options.stagingUri, folder))),
+      this.#jobs.queryJob(exportData(query, exportUri(this.#options.stagingUri, folder))),
     );
     return rowsExportedBy(job);
   }

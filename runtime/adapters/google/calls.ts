@@ -42,7 +42,7 @@ const replySchema = z.object({
 
 const replyOf = (error: unknown) => replySchema.catch({ errors: [] }).parse(error);
 
-export function statusOf(error: unknown): number | undefined {
+export function httpStatusOf(error: unknown): number | undefined {
   const { code, status } = replyOf(error instanceof FirnError ? error.cause : error);
   return code ?? status;
 }
@@ -53,7 +53,7 @@ function kindOf(error: unknown): ErrorKind {
   if (/default credentials|unable to impersonate|invalid_grant/i.test(messageOf(error))) {
     return 'denied';
   }
-  const status = statusOf(error) ?? 0;
+  const status = httpStatusOf(error) ?? 0;
   if (status === 401 || status === 403) return 'denied';
   if (status === 404) return 'not-found';
   return status >= 400 && status < 500 && status !== 408 && status !== 429
@@ -91,5 +91,5 @@ export function callGoogle<T>(
 export const unlessStatus =
   (status: number) =>
   (error: unknown): undefined => {
-    if (statusOf(error) !== status) throw error;
+    if (httpStatusOf(error) !== status) throw error;
   };

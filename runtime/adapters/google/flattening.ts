@@ -1,9 +1,9 @@
 import { googleSqlName } from '../../../model/quoting.ts';
-import type { Column } from '../../sync/columns.ts';
+import type { SyncColumn } from '../../sync/columns.ts';
 import type { QueryDialect } from '../../sync/ports.ts';
 
 /** Parquet cannot tell DATETIME from TIMESTAMP, and a VARIANT holds no 76 digits, so text travels. */
-function travelling(value: string, { type }: Column): string {
+function encode(value: string, { type }: SyncColumn): string {
   switch (type) {
     case 'STRING':
     case 'INTEGER':
@@ -31,5 +31,5 @@ export const googleSqlFlattening: QueryDialect = {
   literal: (text) => text,
   unnest: (array, alias) => `LEFT JOIN UNNEST(${array}) AS ${alias}`,
   sumOver: (array, alias, value) => `(SELECT SUM(${value}) FROM UNNEST(${array}) AS ${alias})`,
-  travelling,
+  encode,
 };

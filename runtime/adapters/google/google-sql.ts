@@ -40,7 +40,11 @@ export function selectRows(
 }
 
 /** `field` is empty where the table lacks it. */
-export function checksum(table: TableReference, field: readonly string[], until?: number): string {
+export function checksumQuery(
+  table: TableReference,
+  field: readonly string[],
+  until?: number,
+): string {
   const value = field.length > 0 ? field.map(googleSqlName).join('.') : '0';
   const of = (rows: string) =>
     `SELECT COUNT(*) AS counted, IFNULL(SUM(MOD(${value}, ${CHECKSUM_MODULUS})), 0) AS summed FROM ${rows}`;

@@ -1,7 +1,7 @@
 import type { Dataset, TableMetadata } from '@google-cloud/bigquery';
 import { FirnError } from '../../core/errors.ts';
 import type { RetryPolicy } from '../../core/retry-policy.ts';
-import type { PartitionEnds, Tables } from '../../history/ports.ts';
+import type { DatasetTables, PartitionEnds } from '../../history/ports.ts';
 import { fieldsOf } from '../../ports/source.ts';
 import type { GoogleAccess } from './access.ts';
 import { BigQueryJobs, bigQueryClient, type JobSettings } from './bigquery-jobs.ts';
@@ -21,7 +21,7 @@ export interface HistoryTablesOptions extends JobSettings {
   readonly archiveBucket: string;
 }
 
-export class HistoryTables implements Tables {
+export class HistoryTables implements DatasetTables {
   readonly #options: HistoryTablesOptions;
   readonly #project: string;
   readonly #dataset: Dataset;

@@ -1,8 +1,8 @@
 import { quoteName } from '../../../model/quoting.ts';
-import type { Column } from '../../sync/columns.ts';
+import type { SyncColumn } from '../../sync/columns.ts';
 import type { SinkDialect } from '../../sync/ports.ts';
 
-const TYPES: Readonly<Partial<Record<Column['type'], string>>> = {
+const TYPES: Readonly<Partial<Record<SyncColumn['type'], string>>> = {
   INTEGER: 'NUMBER(38,0)',
   FLOAT: 'FLOAT',
   BOOLEAN: 'BOOLEAN',
@@ -16,7 +16,7 @@ const TYPES: Readonly<Partial<Record<Column['type'], string>>> = {
   VARIANT: 'VARIANT',
 };
 
-const typeOf = ({ type, scale }: Column): string =>
+const typeOf = ({ type, scale }: SyncColumn): string =>
   type === 'NUMERIC' ? `NUMBER(38,${scale})` : (TYPES[type] ?? 'VARCHAR');
 
 /** No column can have such a name in upper case, even in quotes. */
@@ -34,8 +34,8 @@ export const snowflakeSinks = (readerRole: string | undefined): SinkDialect => (
   type: typeOf,
   // An account's default collation could make strings equal that differ in BigQuery.
   declaredType: (column) => typeOf(column).replace(/^VARCHAR$/, "VARCHAR COLLATE ''"),
-  parsed: (raw) => raw,
-  arrived(raw, key, column) {
+  parseRow: (raw) => raw,
+  decode(raw, key, column) {
     const text = `${raw}['${key}']::VARCHAR`;
     const type = typeOf(column);
     if (type === 'VARCHAR') return text;

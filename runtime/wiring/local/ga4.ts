@@ -9,7 +9,7 @@ import {
   duckdbDatabase,
 } from '../../adapters/local/duckdb/database.ts';
 import { duckdbViews } from '../../adapters/local/duckdb/views.ts';
-import { FileProbe } from '../../adapters/local/files/parquet-reader.ts';
+import { FileReader } from '../../adapters/local/files/parquet-reader.ts';
 import { TableFiles } from '../../adapters/local/files/table-files.ts';
 import { exportCanary } from '../../adapters/local/ga4/canary.ts';
 import { FolderSource } from '../../adapters/local/ga4/folder-source.ts';
@@ -25,7 +25,11 @@ import { updateViews } from '../../ports/views.ts';
 import type { Warehouse } from '../../staged/warehouse.ts';
 
 /** DuckDB's error for a damaged Parquet page names no file, so a failed load looks for it. */
-const namingBadFiles = (inner: Warehouse, staged: StagedFolders, probe: FileProbe): Warehouse => ({
+const namingBadFiles = (
+  inner: Warehouse,
+  staged: StagedFolders,
+  reader: FileReader,
+): Warehouse => ({
   heads: () => inner.heads(),
   ledgerRows: () => inner.ledgerRows(),
   notes: () => inner.notes(),
@@ -34,7 +38,7 @@ const namingBadFiles = (inner: Warehouse, staged: StagedFolders, probe: FileProb
     inner.publish(loads, now).catch(async (error: unknown) => {
       const files =
         loads.length === 1 ? loads.flatMap(({ folder }) => staged.parquetFiles(folder)) : [];
-      for (const file of files) await probe.readThrough(file);
+      for (const file of files) await reader.readThrough(file);
       throw error;
     }),
 });
@@ -73,7 +77,7 @@ export function localGa4Ports(
     settings.excludeNulls,
   );
   const tables = new TableFiles(workspace.path('bigquery', project, datasetName(property)), log);
-  const probe = new FileProbe();
+  const reader = new FileReader();
   const landedRows = (folders: readonly string[]) => staged.rows(folders);
   const warehouse = ga4Warehouse(database, names, landedRows);
   const excluded = Exclusion.of(settings.excludeFields);
@@ -81,7 +85,7 @@ export function localGa4Ports(
     source: new FolderSource({
       tables,
       staged,
-      probe,
+      reader,
       excluded,
       typeRestorer: ga4TypeRestorer,
       onListed: warnOfNearMisses(log),
@@ -89,14 +93,14 @@ export function localGa4Ports(
     stateBucket: workspace.bucket(googleNames(deployment).stateBucket),
     stagingBucket: workspace.bucket(names.stagingBucket),
     landing: staged,
-    warehouse: namingBadFiles(warehouse, staged, probe),
+    warehouse: namingBadFiles(warehouse, staged, reader),
     database,
     updateViews: (views) => updateViews(database, views),
     viewDialect: duckdbViews,
     doctor: {
       // A folder has no location, grant or pipe to look into.
       checkEnvironment: () => Promise.resolve(),
-      exportCanary: (folder, empty) => exportCanary(staged, probe, folder, empty),
+      exportCanary: (folder, empty) => exportCanary(staged, reader, folder, empty),
       landedRows,
       scratch: inSchema,
     },

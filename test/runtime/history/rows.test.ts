@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { converterFor, MAX_EVENT_BYTES } from '../../../runtime/history/rows.ts';
+import { eventConverter, MAX_EVENT_BYTES } from '../../../runtime/history/rows.ts';
 import { historyWith } from '../../support/config.ts';
 
 const SENT = Date.parse('2026-03-10T12:00:00Z');
 
 const convert = (text, topic = {}, time = SENT) =>
-  converterFor(historyWith({}, topic).topics[0])({
+  eventConverter(historyWith({}, topic).topics[0])({
     topic: 'person',
     partition: 2,
     offset: 7,
@@ -95,7 +95,7 @@ test('any message is one line of JSON or a dead letter', () => {
     fc.uint8Array(),
     fc.dictionary(keys, fc.jsonValue(), { maxKeys: 2 }).map((it) => JSON.stringify(it, null, 1)),
   );
-  const convertTyped = converterFor(historyWith({}, { columns }).topics[0]);
+  const convertTyped = eventConverter(historyWith({}, { columns }).topics[0]);
   fc.assert(
     fc.property(messages, (message) => {
       const { line, reason } = convertTyped({

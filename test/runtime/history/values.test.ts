@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { converterFor } from '../../../runtime/history/rows.ts';
+import { eventConverter } from '../../../runtime/history/rows.ts';
 import { historyConfig, historyWith } from '../../support/config.ts';
 import { Project } from '../../support/folder.ts';
 
 const convert = (text, topic = {}) =>
-  converterFor(historyWith({}, topic).topics[0])({
+  eventConverter(historyWith({}, topic).topics[0])({
     topic: 'person',
     partition: 0,
     offset: 0,

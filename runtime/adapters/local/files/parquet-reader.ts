@@ -15,7 +15,7 @@ const rowsAsJson = (file: string): string =>
   `SELECT to_json(firn_row) AS raw FROM ${readParquet([file])} AS firn_row`;
 
 /** Reads source files without the warehouse. */
-export class FileProbe {
+export class FileReader {
   readonly #counts = new Map<string, number>();
   #scratch: Promise<DuckDBInstance> | undefined;
 
@@ -30,7 +30,7 @@ export class FileProbe {
   }
 
   /** Runs a statement that concerns one Parquet file. */
-  async ask(file: string, statement: string): Promise<DuckDBResultReader> {
+  async query(file: string, statement: string): Promise<DuckDBResultReader> {
     this.#scratch ??= openDuckDb();
     return withConnection(await this.#scratch, (it) => it.runAndReadAll(statement)).catch(
       (error) => {
@@ -42,7 +42,7 @@ export class FileProbe {
   async #count(file: string): Promise<number> {
     if (isParquet(file)) {
       const query = `SELECT num_rows FROM parquet_file_metadata(${fileLiteral(file)})`;
-      return Number((await this.ask(file, query)).value(0, 0));
+      return Number((await this.query(file, query)).value(0, 0));
     }
     let rows = 0;
     for await (const _ of readLines(file)) rows++;
@@ -61,7 +61,7 @@ export class FileProbe {
   }
 
   #header(file: string): Promise<DuckDBResultReader> {
-    return this.ask(file, `SELECT * FROM ${readParquet([file])} LIMIT 0`);
+    return this.query(file, `SELECT * FROM ${readParquet([file])} LIMIT 0`);
   }
 
   /** Undefined if the files differ, or have a column that would hide DuckDB's own `file_index`. */
@@ -85,7 +85,7 @@ export class FileProbe {
   async exactFields(file: string): Promise<Field[]> {
     const query = `SELECT name, precision FROM parquet_schema(${fileLiteral(file)}) WHERE precision > 38`;
     const wide = new Map(
-      (await this.ask(file, query)).getRows().map(([name, digits]) => [name, digits]),
+      (await this.query(file, query)).getRows().map(([name, digits]) => [name, digits]),
     );
     const marked = (field: Field): Field => {
       const digits = field.type === 'FLOAT' && wide.get(field.repeated ? 'element' : field.name);
@@ -99,7 +99,7 @@ export class FileProbe {
   async checksum(file: string, field: readonly string[]): Promise<bigint> {
     if (!hasInteger(await this.fields(file), field)) return 0n;
     const query = `SELECT coalesce(sum(${quoteName(...field)} % ${CHECKSUM_MODULUS}), 0) FROM ${readParquet([file])}`;
-    return BigInt(String((await this.ask(file, query)).value(0, 0)));
+    return BigInt(String((await this.query(file, query)).value(0, 0)));
   }
 
   async *readRows(file: string): AsyncGenerator<JsonRow> {
@@ -118,6 +118,6 @@ export class FileProbe {
 
   /** Throws if a Parquet file is damaged behind its sound footer. */
   async readThrough(file: string): Promise<void> {
-    await this.ask(file, `SELECT max(length(raw)) FROM (${rowsAsJson(file)})`);
+    await this.query(file, `SELECT max(length(raw)) FROM (${rowsAsJson(file)})`);
   }
 }

@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import path from 'node:path';
 import { duckdbString } from '../../../../model/quoting.ts';
-import type { FileProbe } from '../files/parquet-reader.ts';
+import type { FileReader } from '../files/parquet-reader.ts';
 import type { StagedFolders } from '../staged-folders.ts';
 
 const ROW = `SELECT '20260131' AS event_date,
@@ -14,14 +14,14 @@ const ROW = `SELECT '20260131' AS event_date,
 /** Writes the doctor's two rows, or none, as a Parquet file, and stages it. */
 export async function exportCanary(
   staged: StagedFolders,
-  probe: FileProbe,
+  reader: FileReader,
   folder: string,
   empty: boolean,
 ) {
   const file = path.join(path.dirname(staged.convertedRows(folder)), 'canary.parquet');
   mkdirSync(path.dirname(file), { recursive: true });
   const copy = `COPY (${ROW} FROM range(${empty ? 0 : 2})) TO ${duckdbString(file)}`;
-  const rows = Number((await probe.ask(file, copy)).value(0, 0));
+  const rows = Number((await reader.query(file, copy)).value(0, 0));
   staged.finish(folder, rows, [file]);
   return rows;
 }

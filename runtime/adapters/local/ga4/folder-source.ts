@@ -19,7 +19,7 @@ import {
 } from '../../../ports/source.ts';
 import { writingTo } from '../file-errors.ts';
 import { readJsonRows, withoutExcluded } from '../files/json-rows.ts';
-import type { FileProbe } from '../files/parquet-reader.ts';
+import type { FileReader } from '../files/parquet-reader.ts';
 import { JsonShape } from '../files/shapes.ts';
 import { isParquet, type TableFile, type TableFiles } from '../files/table-files.ts';
 import type { StagedFolders } from '../staged-folders.ts';
@@ -27,7 +27,7 @@ import type { StagedFolders } from '../staged-folders.ts';
 export interface FolderSourceOptions {
   readonly tables: TableFiles;
   readonly staged: StagedFolders;
-  readonly probe: FileProbe;
+  readonly reader: FileReader;
   readonly excluded: Exclusion;
   readonly onListed?: (table: string) => void;
   /** For the rows of a JSONL file, which has no schema. */
@@ -37,12 +37,12 @@ export interface FolderSourceOptions {
 export async function describeFiles(
   tables: TableFiles,
   name: string,
-  probe: FileProbe,
+  reader: FileReader,
 ): Promise<SourceTable | undefined> {
   const found = tables.find(name);
   if (!found) return undefined;
   const { files, createdAt, modifiedAt } = found;
-  const rows = await probe.countRows(files);
+  const rows = await reader.countRows(files);
   const bytes = files.reduce((total, file) => total + file.bytes, 0);
   // A file that is there has been committed, so there is no lag to wait out.
   return {
@@ -76,7 +76,7 @@ export class FolderSource implements SourceDataset {
   }
 
   describe(name: string): Promise<SourceTable | undefined> {
-    return describeFiles(this.#options.tables, name, this.#options.probe);
+    return describeFiles(this.#options.tables, name, this.#options.reader);
   }
 
   #committed(table: string, from: number | null, until: number): TableFile[] {
@@ -93,8 +93,8 @@ export class FolderSource implements SourceDataset {
   }
 
   async *#rows(table: string, file: TableFile): AsyncGenerator<JsonRow> {
-    const { probe, typeRestorer } = this.#options;
-    if (isParquet(file.path)) yield* probe.readRows(file.path);
+    const { reader, typeRestorer } = this.#options;
+    if (isParquet(file.path)) yield* reader.readRows(file.path);
     else for await (const { row } of readJsonRows(file.path, typeRestorer(table))) yield row;
   }
 
@@ -112,7 +112,7 @@ export class FolderSource implements SourceDataset {
     const fields: Field[] = [];
     for (const file of this.#options.tables.find(table) ? this.#read(table, read) : []) {
       const key = JSON.stringify(file);
-      if (isParquet(file.path)) this.#shapes.set(key, await this.#options.probe.fields(file.path));
+      if (isParquet(file.path)) this.#shapes.set(key, await this.#options.reader.fields(file.path));
       else if (!this.#shapes.has(key))
         await finished(Readable.from(this.#studied(table, file)).resume());
       fields.push(...(this.#shapes.get(key) ?? []));
@@ -125,7 +125,7 @@ export class FolderSource implements SourceDataset {
   }
 
   async #export(job: ExportJob): Promise<JobState> {
-    const { staged, probe, excluded } = this.#options;
+    const { staged, reader, excluded } = this.#options;
     const { table, read, folder } = job;
     if (staged.manifest(folder)) return this.pollExport(job);
 
@@ -133,7 +133,7 @@ export class FolderSource implements SourceDataset {
     // Parquet lands by reference, unless fields have to come out of it.
     const referenced = excluded.isEmpty ? files.filter((file) => isParquet(file.path)) : [];
     const toConvert = files.filter((file) => !referenced.includes(file));
-    let rows = await probe.countRows(referenced);
+    let rows = await reader.countRows(referenced);
 
     const converted = staged.convertedRows(folder);
     rmSync(converted, { force: true });
@@ -150,17 +150,17 @@ export class FolderSource implements SourceDataset {
       }, createWriteStream(converted));
     }
     const parquet = referenced.map((file) => file.path);
-    staged.finish(folder, rows, parquet, await probe.commonSchema(parquet));
+    staged.finish(folder, rows, parquet, await reader.commonSchema(parquet));
     return this.pollExport(job);
   }
 
   async checksum(table: string, field: readonly string[], until = Infinity): Promise<Checksum> {
-    const { probe } = this.#options;
+    const { reader } = this.#options;
     const files = this.#committed(table, null, until);
     let sum = 0n;
     for (const file of field.length > 0 ? files : []) {
       if (isParquet(file.path)) {
-        sum += await probe.checksum(file.path, field);
+        sum += await reader.checksum(file.path, field);
         continue;
       }
       for await (const row of this.#rows(table, file)) {
@@ -168,7 +168,7 @@ export class FolderSource implements SourceDataset {
         if (isInteger(String(value))) sum += BigInt(String(value)) % BigInt(CHECKSUM_MODULUS);
       }
     }
-    return { rows: await probe.countRows(files), sum: String(sum) };
+    return { rows: await reader.countRows(files), sum: String(sum) };
   }
 
   async pollExport({ folder }: ExportJob): Promise<JobState> {
@@ -177,7 +177,7 @@ export class FolderSource implements SourceDataset {
   }
 
   async countUntil(table: string, until: number): Promise<{ rows: number; bytesBilled: number }> {
-    const rows = await this.#options.probe.countRows(this.#committed(table, null, until));
+    const rows = await this.#options.reader.countRows(this.#committed(table, null, until));
     return { rows, bytesBilled: 0 };
   }
 }

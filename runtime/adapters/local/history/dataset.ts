@@ -10,7 +10,12 @@ import {
 import { duckdbString, quoteName } from '../../../../model/quoting.ts';
 import type { Clock } from '../../../core/clock.ts';
 import { FirnError } from '../../../core/errors.ts';
-import type { PartitionEnds, Tables, TransferStatus, Transfers } from '../../../history/ports.ts';
+import type {
+  DatasetTables,
+  PartitionEnds,
+  TransferStatus,
+  Transfers,
+} from '../../../history/ports.ts';
 import { MAX_ROW_BYTES } from '../../../history/rows.ts';
 import { fileLiteral } from '../duckdb/instance.ts';
 import type { WarehouseFile } from '../duckdb/warehouse-file.ts';
@@ -39,7 +44,7 @@ function lineLimit(files: readonly string[]): number {
  * A schema of the warehouse in a BigQuery dataset's place, with its transfers. A transfer notes
  * its files in the transaction that loads them.
  */
-export class LocalDataset implements Tables, Transfers {
+export class LocalDataset implements DatasetTables, Transfers {
   readonly scheduled = false;
   readonly #settings: History;
   readonly #warehouse: WarehouseFile;

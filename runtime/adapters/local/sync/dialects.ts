@@ -1,5 +1,5 @@
 import { duckdbString, quoteName } from '../../../../model/quoting.ts';
-import type { Column } from '../../../sync/columns.ts';
+import type { SyncColumn } from '../../../sync/columns.ts';
 import type { QueryDialect, SinkDialect } from '../../../sync/ports.ts';
 import { asBlob, asJsonText, toJsonString } from './to-json-string.ts';
 
@@ -50,17 +50,17 @@ function literal(text: string): string {
 }
 
 /** Raises an error that names the column, unless the text is null. */
-const misfit = (text: string, { name, type }: Column): string =>
+const mismatchError = (text: string, { name, type }: SyncColumn): string =>
   `CASE WHEN ${text} IS NOT NULL THEN error(${duckdbString(`${name} is "`)} || left(${text}, 60) || '", which does not fit ${type}') END`;
 
 /** DuckDB would round Parquet text that is declared as a number with fewer decimals than it has. */
-function unrounded(value: string, column: Column): string {
+function unrounded(value: string, column: SyncColumn): string {
   const text = `CAST(${value} AS VARCHAR)`;
   const pattern = String.raw`\s*[-+]?\d*(\.\d{0,${column.scale ?? 0}}0*)?\s*`;
-  return `IF(typeof(${value}) != 'VARCHAR' OR regexp_full_match(${text}, '${pattern}'), ${value}, ${misfit(text, column)})`;
+  return `IF(typeof(${value}) != 'VARCHAR' OR regexp_full_match(${text}, '${pattern}'), ${value}, ${mismatchError(text, column)})`;
 }
 
-function travelling(value: string, column: Column): string {
+function encode(value: string, column: SyncColumn): string {
   const { type, nested } = column;
   if (nested) return toJsonString(value, nested);
   if (type === 'BYTES') return `hex(${asBlob(value)})`;
@@ -77,7 +77,7 @@ export const duckdbFlattening: QueryDialect = {
   unnest: (array, alias) => `LEFT JOIN UNNEST(${array}) AS ${alias}_table (${alias}) ON TRUE`,
   sumOver: (array, alias, value) => `list_sum(list_transform(${array}, lambda ${alias}: ${value}))`,
   literal,
-  travelling,
+  encode,
 };
 
 /** The commonest parts of a GoogleSQL filter that DuckDB has under another name. */
@@ -95,16 +95,16 @@ export const duckdbSinks: SinkDialect = {
   type: duckdbType,
   declaredType: duckdbType,
   // Parsed once: each json_extract holds a parsed copy of 2,048 rows, which a wide table has no room for.
-  parsed(raw, keys) {
+  parseRow(raw, keys) {
     const structure = JSON.stringify(Object.fromEntries(keys.map((key) => [key, 'VARCHAR'])));
     return `json_transform(${raw}, ${duckdbString(structure)})`;
   },
-  arrived(raw, key, column) {
+  decode(raw, key, column) {
     const text = `${raw}.${key}`;
     const type = duckdbType(column);
     if (type === 'VARCHAR') return text;
     if (type === 'BLOB') return `unhex(${text})`;
-    return `COALESCE(TRY_CAST(${text} AS ${type}), ${misfit(text, column)})`;
+    return `COALESCE(TRY_CAST(${text} AS ${type}), ${mismatchError(text, column)})`;
   },
   share: () => [],
 };

@@ -15,30 +15,30 @@ import { FirnError, messageOf } from '../../../core/errors.ts';
 import type { Field } from '../../../ports/source.ts';
 import type { Row } from '../../../ports/sql.ts';
 import type {
-  Counted,
-  Progress,
+  CountResult,
+  JobResult,
   Query,
-  Size,
   SourceObject,
   SyncSource,
+  TableSize,
 } from '../../../sync/ports.ts';
 import { FILTER_REMEDY } from '../../../sync/query.ts';
 import { fileLiteral, openDuckDb, withConnection } from '../duckdb/instance.ts';
 import { explainFullDisk, writingTo } from '../file-errors.ts';
-import { FileProbe } from '../files/parquet-reader.ts';
+import { FileReader } from '../files/parquet-reader.ts';
 import { isParquet, type TableFiles } from '../files/table-files.ts';
 import { describeFiles } from '../ga4/folder-source.ts';
 import type { StagedFolders } from '../staged-folders.ts';
 import { duckdbFlattening, GOOGLE_SQL_NAMES } from './dialects.ts';
-import type { Reading } from './inferred-schema.ts';
-import { readSchema, relationOf, type SourceFiles, type TableSchema } from './table-schema.ts';
+import type { ReadOptions } from './inferred-schema.ts';
+import { readTableSchema, relationOf, type SourceFiles, type TableSchema } from './table-schema.ts';
 import { typedLines } from './typed-rows.ts';
 
 export interface FolderObjectOptions {
   readonly tables: TableFiles;
   readonly table: string;
   readonly schemaFile: string;
-  readonly reading: Reading;
+  readonly reading: ReadOptions;
   readonly staged: StagedFolders;
   /** Stands for the staging dataset. */
   readonly temporaryFolder: string;
@@ -48,7 +48,7 @@ export interface FolderObjectOptions {
 export class FolderObject implements SyncSource {
   readonly dialect = duckdbFlattening;
   readonly #options: FolderObjectOptions;
-  readonly #probe = new FileProbe();
+  readonly #reader = new FileReader();
   #schema: { readonly of: string; readonly schema: TableSchema } | undefined;
 
   constructor(options: FolderObjectOptions) {
@@ -57,7 +57,7 @@ export class FolderObject implements SyncSource {
 
   async describe(): Promise<SourceObject | undefined> {
     const { tables, table, schemaFile } = this.#options;
-    const found = await describeFiles(tables, table, this.#probe);
+    const found = await describeFiles(tables, table, this.#reader);
     const declaredAt = Math.round(statSync(schemaFile, { throwIfNoEntry: false })?.mtimeMs ?? 0);
     const modifiedAt = Math.max(found?.version.modifiedAt ?? 0, declaredAt);
     return found && { ...found, kind: 'table', version: { ...found.version, modifiedAt } };
@@ -74,7 +74,7 @@ export class FolderObject implements SyncSource {
     };
     const key = JSON.stringify(found);
     if (this.#schema?.of !== key) {
-      this.#schema = { of: key, schema: await readSchema(files, reading, this.#probe) };
+      this.#schema = { of: key, schema: await readTableSchema(files, reading, this.#reader) };
     }
     return { files, schema: this.#schema.schema };
   }
@@ -122,15 +122,15 @@ export class FolderObject implements SyncSource {
     }
   }
 
-  materialise(): Promise<Progress> {
+  materialise(): Promise<JobResult> {
     return Promise.reject(new Error('a folder has no Legacy SQL view'));
   }
 
-  async count(_jobId: string, query: Query): Promise<Counted> {
+  async count(_jobId: string, query: Query): Promise<CountResult> {
     return { rows: Number((await this.#run(query)).value(0, 0)), bytesBilled: 0 };
   }
 
-  async select(_jobId: string, query: Query, into: string): Promise<Progress> {
+  async select(_jobId: string, query: Query, into: string): Promise<JobResult> {
     const file = this.#temporary(into);
     if (!existsSync(file)) {
       const draft = this.#temporary(`${this.#options.table}.draft`);
@@ -141,7 +141,7 @@ export class FolderObject implements SyncSource {
   }
 
   /** The temporary file lands by reference; it outlives its run. */
-  async extract(_jobId: string, temporary: string, folder: string): Promise<Progress> {
+  async extract(_jobId: string, temporary: string, folder: string): Promise<JobResult> {
     const { rows } = await this.measure(temporary);
     const { staged, table } = this.#options;
     await writingTo(`the export of ${table}`, async () =>
@@ -150,10 +150,10 @@ export class FolderObject implements SyncSource {
     return { bytesBilled: 0 };
   }
 
-  async measure(temporary: string): Promise<Size> {
+  async measure(temporary: string): Promise<TableSize> {
     const file = this.#temporary(temporary);
     const totals = `SELECT coalesce(sum(row_group_num_rows), 0), coalesce(sum(row_group_bytes), 0) FROM parquet_metadata(${fileLiteral(file)}) WHERE column_id = 0`;
-    const [[rows, bytes] = []] = (await this.#probe.ask(file, totals)).getRows();
+    const [[rows, bytes] = []] = (await this.#reader.query(file, totals)).getRows();
     return { rows: Number(rows), bytes: Number(bytes) };
   }
 
@@ -170,7 +170,7 @@ export class FolderObject implements SyncSource {
     return { bytes: (await this.describe())?.version.bytes ?? 0 };
   }
 
-  async ask(query: Query): Promise<Row> {
+  async queryOneRow(query: Query): Promise<Row> {
     return (await this.#run(query)).getRowObjectsJS()[0] ?? {};
   }
 }

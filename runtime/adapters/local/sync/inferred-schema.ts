@@ -27,13 +27,13 @@ function typeOf(value: unknown): string {
 }
 
 /** What the values of one field have been. */
-class Seen {
+class FieldStats {
   readonly name: string;
   /** From the schema file or a Parquet file, whose type stands. */
   readonly known: Field | undefined;
   readonly types = new Set<string>();
   readonly repeated = new Set<boolean>();
-  readonly members = new Map<string, Seen>();
+  readonly members = new Map<string, FieldStats>();
   /** The fields inferred within it, at any depth. */
   size = 0;
   tooWideForFloat = false;
@@ -44,7 +44,7 @@ class Seen {
     this.name = name;
     this.known = known;
     for (const it of known?.fields ?? [])
-      this.members.set(foldCase(it.name), new Seen(it.name, it));
+      this.members.set(foldCase(it.name), new FieldStats(it.name, it));
   }
 
   #type(): string {
@@ -68,7 +68,7 @@ class Seen {
   }
 }
 
-export interface Reading {
+export interface ReadOptions {
   readonly flatten: boolean;
   /** Whether the sync or its filter may read a top-level field. */
   isRead(name: string): boolean;
@@ -79,12 +79,12 @@ export interface Reading {
  * kinds is JSON. As in BigQuery, a name is the same in any case.
  */
 export class InferredSchema {
-  readonly #root: Seen;
-  readonly #reading: Reading;
+  readonly #root: FieldStats;
+  readonly #reading: ReadOptions;
   readonly #unread = new Set<string>();
 
-  constructor(known: readonly Field[], reading: Reading) {
-    this.#root = new Seen('', { name: '', type: 'RECORD', repeated: false, fields: known });
+  constructor(known: readonly Field[], reading: ReadOptions) {
+    this.#root = new FieldStats('', { name: '', type: 'RECORD', repeated: false, fields: known });
     this.#reading = reading;
   }
 
@@ -101,7 +101,12 @@ export class InferredSchema {
     }
   }
 
-  #learnMember(parent: Seen, name: string, value: unknown, top: Seen | undefined): void {
+  #learnMember(
+    parent: FieldStats,
+    name: string,
+    value: unknown,
+    top: FieldStats | undefined,
+  ): void {
     let seen = parent.members.get(foldCase(name));
     if (top && !top.known && !this.#reading.flatten) {
       // No STRUCT holds an empty name, or two that differ in case.
@@ -110,7 +115,7 @@ export class InferredSchema {
     }
     if (top?.keptAsJson || this.#root.size > MAX_FIELDS) return;
     if (!seen) {
-      seen = new Seen(name);
+      seen = new FieldStats(name);
       parent.members.set(foldCase(name), seen);
       this.#root.size++;
       if (top) top.size++;
@@ -122,7 +127,7 @@ export class InferredSchema {
     }
   }
 
-  #learnValue(seen: Seen, value: unknown, top: Seen): void {
+  #learnValue(seen: FieldStats, value: unknown, top: FieldStats): void {
     seen.types.add(typeOf(value));
     if (isLosslessNumber(value)) {
       seen.tooWideForFloat ||= !fitsFloat(value.value);
@@ -132,7 +137,7 @@ export class InferredSchema {
     }
   }
 
-  #keepAsJson(top: Seen): void {
+  #keepAsJson(top: FieldStats): void {
     top.keptAsJson = true;
     top.members.clear();
     this.#root.size -= top.size;

@@ -34,7 +34,7 @@ export interface FileSchema {
 }
 
 /** A table's fields with those that only a Parquet file has. Only a declared type casts another. */
-export function merged(
+export function mergeFields(
   table: readonly Field[],
   { file, fields }: FileSchema,
   declared: readonly Field[],
@@ -54,7 +54,10 @@ export function merged(
       );
     }
     const inner = { file, fields: stored.fields };
-    return { ...field, fields: merged(field.fields, inner, declaration?.fields ?? [], `${path}.`) };
+    return {
+      ...field,
+      fields: mergeFields(field.fields, inner, declaration?.fields ?? [], `${path}.`),
+    };
   });
   return [...deepened, ...added];
 }

@@ -3,10 +3,10 @@ import { FirnError } from '../../../core/errors.ts';
 import type { Field } from '../../../ports/source.ts';
 import { fileLiteral, readParquet } from '../duckdb/instance.ts';
 import { readJsonRows } from '../files/json-rows.ts';
-import type { FileProbe } from '../files/parquet-reader.ts';
+import type { FileReader } from '../files/parquet-reader.ts';
 import { declaredFields } from './declared-schema.ts';
-import { InferredSchema, type Reading } from './inferred-schema.ts';
-import { absentFields, merged } from './merge-fields.ts';
+import { InferredSchema, type ReadOptions } from './inferred-schema.ts';
+import { absentFields, mergeFields } from './merge-fields.ts';
 import { readingType } from './typed-rows.ts';
 
 export interface SourceFiles {
@@ -24,17 +24,17 @@ export interface TableSchema {
 }
 
 /** A field that the declared schema lacks is added to it, and not lost. */
-export async function readSchema(
+export async function readTableSchema(
   { parquet, json, schemaFile }: SourceFiles,
-  reading: Reading,
-  probe: FileProbe,
+  reading: ReadOptions,
+  reader: FileReader,
 ): Promise<TableSchema> {
   const declared = declaredFields(schemaFile) ?? [];
   let known = declared;
   let absent = declared;
   for (const file of parquet) {
-    const fields = await probe.exactFields(file);
-    known = merged(known, { file, fields }, declared);
+    const fields = await reader.exactFields(file);
+    known = mergeFields(known, { file, fields }, declared);
     absent = absentFields(absent, fields);
   }
   const inferred = new InferredSchema(known, reading);

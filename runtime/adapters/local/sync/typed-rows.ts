@@ -55,7 +55,7 @@ function isOfOtherKind(value: unknown, type: string): boolean {
   return /INTEGER|FLOAT|NUMERIC/.test(type) && typeof value === 'string' && /^(\+|0\d)/.test(value);
 }
 
-const misfit = (path: string, value: unknown, type: string) =>
+const mismatchError = (path: string, value: unknown, type: string) =>
   new Error(`${path} is ${shownValue(value)}, which does not fit ${type}`);
 
 /** Numbers become text, since DuckDB's reader would take a long one as a double. */
@@ -64,10 +64,10 @@ function scalarConverter(field: Field, path: string, isDeclared: boolean): Conve
   const type = field.digits ? `NUMERIC of scale ${field.digits.scale}` : field.type;
   return (value) => {
     if (!isDeclared && isOfOtherKind(value, field.type)) {
-      throw misfit(path, value, `${type}, its type in a Parquet file of the table`);
+      throw mismatchError(path, value, `${type}, its type in a Parquet file of the table`);
     }
     const text = spell(typeof value === 'string' ? value : (stringify(value) ?? ''));
-    if (text === undefined) throw misfit(path, value, type);
+    if (text === undefined) throw mismatchError(path, value, type);
     return text;
   };
 }
@@ -101,7 +101,7 @@ function converter(field: Field, declared: Field | undefined, path: string): Con
   if (field.repeated) {
     const convert = converter({ ...field, repeated: false }, declared, path);
     return (value) => {
-      if (!Array.isArray(value)) throw misfit(path, value, `a REPEATED ${field.type}`);
+      if (!Array.isArray(value)) throw mismatchError(path, value, `a REPEATED ${field.type}`);
       return value.map((element) => (element === null ? null : convert(element)));
     };
   }
@@ -109,7 +109,7 @@ function converter(field: Field, declared: Field | undefined, path: string): Con
   if (field.type !== 'RECORD') return scalarConverter(field, path, declared !== undefined);
   const convert = recordConverter(field.fields, declared?.fields ?? [], `${path}.`);
   return (value) => {
-    if (!isRecord(value)) throw misfit(path, value, 'RECORD');
+    if (!isRecord(value)) throw mismatchError(path, value, 'RECORD');
     return convert(value);
   };
 }

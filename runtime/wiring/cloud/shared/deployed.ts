@@ -3,7 +3,7 @@ import { configObject, type PipelineKind } from '../../../../model/names.ts';
 import { googleAccess } from '../../../adapters/google/access.ts';
 import { GcsBucket } from '../../../adapters/google/gcs-bucket.ts';
 
-export function setting(name: string): string {
+export function requiredEnv(name: string): string {
   const value = process.env[name];
   if (!value) throw new Error(`${name} is not set; deploy this with Firn's stack`);
   return value;
@@ -11,8 +11,8 @@ export function setting(name: string): string {
 
 /** What the stack has told the runtime about a pipeline, if it is deployed. */
 export async function readDeployed<Settings extends object>(kind: PipelineKind, pipeline: string) {
-  const access = await googleAccess(setting('FIRN_PROJECT'));
-  const configs = new GcsBucket(access, setting('FIRN_DEPLOY_BUCKET'));
+  const access = await googleAccess(requiredEnv('FIRN_PROJECT'));
+  const configs = new GcsBucket(access, requiredEnv('FIRN_DEPLOY_BUCKET'));
   const stored = await configs.read(configObject(kind, pipeline));
   return { access, settings: stored && readDeployedSettings<Settings>(kind, stored.text) };
 }
