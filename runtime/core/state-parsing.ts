@@ -1,6 +1,8 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 import { FirnError } from './errors.ts';
 import { isRecord, jsonOf } from './json.ts';
+
+export const faultSchema = z.object({ message: z.string(), remedy: z.string(), at: z.number() });
 
 export interface StateFormat<State> {
   readonly version: number;

@@ -1,8 +1,9 @@
 import { type ExportType, sinkName } from '../../model/kinds/ga4/export-types.ts';
 import type { Ga4Property } from '../../model/kinds/ga4/settings.ts';
 import type { SliceStatus, Status, StreamStatus } from '../core/pipeline.ts';
-import { optionalTime, stagedProblems, stagedStatus } from '../core/reports.ts';
+import { optionalTime } from '../core/reports.ts';
 import { cursorOf, type LedgerNote } from '../staged/ledger.ts';
+import { stagedProblems, stagedStatus } from '../staged/reports.ts';
 import { openRequests, type StagedState } from '../staged/state.ts';
 import { parseSlice } from './slices.ts';
 import { exclusionProblems } from './unmatched-exclusions.ts';

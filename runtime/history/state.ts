@@ -3,8 +3,8 @@ import { eventsPrefix } from '../../model/kinds/history/settings.ts';
 import { isoDate } from '../../model/time.ts';
 import { leaseSchema } from '../core/lease.ts';
 import type { StateFormat } from '../core/state-parsing.ts';
+import { faultSchema } from '../core/state-parsing.ts';
 import type { Archive } from '../ports/archive.ts';
-import { faultSchema } from '../staged/state.ts';
 import { type EventsFile, eventsFileOf } from './files.ts';
 
 /** What a table's files come to. It spares each wake-up a listing of the whole archive. */

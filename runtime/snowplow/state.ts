@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { type Snowplow, snowplowNames } from '../../model/kinds/snowplow/settings.ts';
 import { leaseSchema } from '../core/lease.ts';
+import { faultSchema } from '../core/state-parsing.ts';
 import { type StatePorts, StateStore } from '../core/state-store.ts';
-import { faultSchema } from '../staged/state.ts';
 
 /** All before `next` is committed or set aside, and the channel had `errors` at that point. */
 const positionSchema = z.object({

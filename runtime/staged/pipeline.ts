@@ -1,9 +1,9 @@
 import type { StagedLoadNames } from '../../model/names.ts';
 import { digestOf } from '../core/digest.ts';
 import type { ReloadOptions, RunOptions } from '../core/pipeline.ts';
-import { reloadReport } from '../core/reports.ts';
 import type { StagedPorts } from './ports.ts';
 import { addRequest, cancelRequest, newRequest } from './reload-requests.ts';
+import { reloadReport } from './reports.ts';
 import type { StagedRules } from './rules.ts';
 import { StagedStateStore } from './state-store.ts';
 import { StagedWorker } from './worker.ts';

@@ -3,14 +3,14 @@ import { HOUR_MS, MINUTE_MS } from '../../model/time.ts';
 import type { Fault } from '../core/errors.ts';
 import { leaseSchema } from '../core/lease.ts';
 import type { StateFormat } from '../core/state-parsing.ts';
+import { faultSchema } from '../core/state-parsing.ts';
 import { entrySchema, noteSchema } from './ledger.ts';
 import { runSchema } from './run.ts';
 
 const FIRST_BACKOFF_MS = 4 * MINUTE_MS;
 const LONGEST_BACKOFF_MS = 6 * HOUR_MS;
 
-export const faultSchema = z.object({ message: z.string(), remedy: z.string(), at: z.number() });
-export const failureSchema = faultSchema.extend({ count: z.number(), retryAt: z.number() });
+const failureSchema = faultSchema.extend({ count: z.number(), retryAt: z.number() });
 export type Failure = z.output<typeof failureSchema>;
 
 const requestSchema = z.object({

@@ -3,18 +3,13 @@ import { HOUR_MS } from '../../model/time.ts';
 import { faultOf } from '../core/errors.ts';
 import { Lease, LeaseTaken } from '../core/lease.ts';
 import type { LoadReport, RunOptions, RunReport } from '../core/pipeline.ts';
-import {
-  failureReport,
-  loadReport,
-  optionalTime,
-  reloadReport,
-  stagedProblems,
-} from '../core/reports.ts';
+import { optionalTime } from '../core/reports.ts';
 import { refreshViews, writeStatusNotes } from './after-load.ts';
 import { StagedLoad } from './load.ts';
 import { isPublished, type RunResult } from './outcome.ts';
 import type { StagedPorts } from './ports.ts';
 import { applyConfiguredReloads, doneNotes } from './reload-requests.ts';
+import { failureReport, loadReport, reloadReport, stagedProblems } from './reports.ts';
 import type { StagedRules } from './rules.ts';
 import { type PlannedLoad, stepKey } from './run.ts';
 import { applyCheck, isFullCheckDue, nextCheckAt, readySteps, type Schedule } from './schedule.ts';

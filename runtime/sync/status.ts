@@ -1,7 +1,8 @@
 import { type Sync, syncNames } from '../../model/kinds/sync/settings.ts';
 import { isoDate } from '../../model/time.ts';
 import type { SliceStatus, Status } from '../core/pipeline.ts';
-import { optionalTime, stagedStatus } from '../core/reports.ts';
+import { optionalTime } from '../core/reports.ts';
+import { stagedStatus } from '../staged/reports.ts';
 import type { StagedState } from '../staged/state.ts';
 import { SYNC_SLICE } from './rules.ts';
 
