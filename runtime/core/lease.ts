@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Clock } from './clock.ts';
-import type { Pausable, StateChange, StateStore } from './state-store.ts';
+import { faultOf } from './errors.ts';
+import type { Pausable, StateChange, StatePorts, StateStore } from './state-store.ts';
 
 export const leaseSchema = z
   .object({ owner: z.string(), until: z.number() })
@@ -27,31 +28,65 @@ export function trackLeases(): () => Promise<void> {
   };
 }
 
+/** What a worker of any kind needs. */
+export interface WorkerPorts extends StatePorts {
+  readonly clock: Clock;
+  readonly newId: () => string;
+  /** Zero where something else keeps workers apart. */
+  readonly leaseMs: number;
+}
+
+export interface LeasedWork<State, Result> {
+  run(): Promise<Result>;
+  /** The last change of the state, which is written as the lease is released. */
+  save?(state: State, result: Result): void;
+  /** Gives the last change if anything has failed. The error is thrown afterwards. */
+  onFailure?(error: unknown): StateChange<State>;
+}
+
 /** One worker's claim on a state object. Every write renews it, or finds it gone. */
 export class Lease<State extends Pausable & { lease: z.output<typeof leaseSchema> }> {
   readonly #store: StateStore<State>;
-  readonly #clock: Clock;
+  readonly #ports: WorkerPorts;
   readonly #owner: string;
-  readonly #durationMs: number;
   #isAbandoned = false;
 
-  constructor(store: StateStore<State>, clock: Clock, owner: string, durationMs: number) {
+  constructor(store: StateStore<State>, ports: WorkerPorts, owner = ports.newId()) {
     this.#store = store;
-    this.#clock = clock;
+    this.#ports = ports;
     this.#owner = owner;
-    this.#durationMs = durationMs;
   }
 
   get state(): State {
     return this.#store.state;
   }
 
-  async acquire(): Promise<void> {
+  /** Acquires the lease, works, and releases it however that ends. Undefined if another worker has it. */
+  async hold<Result>(work: LeasedWork<State, Result>): Promise<Result | undefined> {
     held?.add(this);
+    try {
+      await this.#acquire();
+      const result = await work.run();
+      await this.#release((state) => work.save?.(state, result));
+      return result;
+    } catch (error) {
+      if (error instanceof LeaseTaken) return undefined;
+      await this.#release(work.onFailure?.(error)).catch((unsaved: unknown) => {
+        // Without the lease the state is not this worker's to save.
+        if (!(unsaved instanceof LeaseTaken))
+          this.#ports.log.warn({ ...faultOf(unsaved) }, 'state not saved');
+      });
+      throw error;
+    } finally {
+      held?.delete(this);
+    }
+  }
+
+  async #acquire(): Promise<void> {
     await this.#store.update((state) => {
-      const leftMs = (state.lease?.until ?? 0) - this.#clock.now();
+      const leftMs = (state.lease?.until ?? 0) - this.#ports.clock.now();
       // A lease far longer than any that is granted came from a wrong clock.
-      const live = leftMs > 0 && leftMs <= 2 * this.#durationMs;
+      const live = leftMs > 0 && leftMs <= 2 * this.#ports.leaseMs;
       if (live && state.lease?.owner !== this.#owner) throw new LeaseTaken();
       this.#renew(state);
     });
@@ -66,13 +101,12 @@ export class Lease<State extends Pausable & { lease: z.output<typeof leaseSchema
   }
 
   /** The owner's name stays, so that a retry of this write still finds the lease its own. */
-  async release(change: StateChange<State>): Promise<void> {
+  async #release(change?: StateChange<State>): Promise<void> {
     await this.#store.update((state) => {
       if (state.lease?.owner !== this.#owner) throw new LeaseTaken();
-      change(state);
+      change?.(state);
       state.lease.until = 0;
     });
-    held?.delete(this);
   }
 
   /** Releases the lease while its work may still be under way, which then stops at its next write. */
@@ -85,6 +119,6 @@ export class Lease<State extends Pausable & { lease: z.output<typeof leaseSchema
 
   #renew(state: State): void {
     if (this.#isAbandoned) throw new LeaseTaken();
-    state.lease = { owner: this.#owner, until: this.#clock.now() + this.#durationMs };
+    state.lease = { owner: this.#owner, until: this.#ports.clock.now() + this.#ports.leaseMs };
   }
 }

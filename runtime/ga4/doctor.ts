@@ -1,6 +1,6 @@
 import { type Ga4Property, ga4Names } from '../../model/kinds/ga4/settings.ts';
 import { Checklist, ensure } from '../core/checklist.ts';
-import { Lease, LeaseTaken } from '../core/lease.ts';
+import { Lease } from '../core/lease.ts';
 import type { Finding } from '../core/pipeline.ts';
 import type { StateStore } from '../core/state-store.ts';
 import { sql } from '../ports/sql.ts';
@@ -12,6 +12,9 @@ import { CANARY_ROWS, CanaryTables, canaryLoad } from './canary.ts';
 import { listGa4Tables } from './check-source.ts';
 import { Exclusion } from './exclusion.ts';
 import type { Ga4Ports } from './ports.ts';
+
+const STOP_THE_WORKER =
+  'run `firn pause`, wait for the worker to stop, try again, and `firn resume`';
 
 async function checkSource({ exports, excludeFields }: Ga4Property, { source }: Ga4Ports) {
   const tables = (await listGa4Tables(source)).sort((a, b) => a.date.localeCompare(b.date));
@@ -122,22 +125,23 @@ export async function ga4Doctor(
   store: StateStore<StagedState>,
 ): Promise<Finding[]> {
   const checks = new Checklist();
-  // With the lease, no worker sweeps the canary out of the landing table.
-  const lease = new Lease(store, ports.clock, ports.newId(), ports.leaseMs);
-  const leased = await checks.check('state', async () => {
+  const hasState = await checks.check('state', async () => {
     await store.read();
-    await lease.acquire().catch((error: unknown) => {
-      const remedy = 'run `firn pause`, wait for the worker to stop, try again, and `firn resume`';
-      ensure(!(error instanceof LeaseTaken), 'a worker is loading this property', remedy);
-      throw error;
+    const found = await new Lease(store, ports).hold({
+      run: async () => 'the state object can be read and written',
     });
-    return 'the state object can be read and written';
+    ensure(found !== undefined, 'a worker is loading this property', STOP_THE_WORKER);
+    return found;
   });
   await checks.check('source tables', () => checkSource(settings, ports));
   const reached = await checks.check('ledger', () => checkLedger(settings, ports));
   await ports.doctor.checkEnvironment(checks);
-  if (leased && reached) await sendCanary(settings, ports, checks, store);
-  else checks.skip('canary', 'it needs the state object and the ledger');
-  if (leased) await lease.release(() => undefined);
+  if (hasState && reached) {
+    // With the lease, no worker sweeps the canary out of the landing table.
+    const isSent = await new Lease(store, ports).hold({
+      run: () => sendCanary(settings, ports, checks, store).then(() => true),
+    });
+    if (!isSent) checks.warn('canary', 'a worker has begun to load this property', STOP_THE_WORKER);
+  } else checks.skip('canary', 'it needs the state object and the ledger');
   return checks.findings;
 }

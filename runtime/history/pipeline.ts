@@ -1,7 +1,5 @@
 import { UsageError } from '../../model/errors.ts';
 import { activeTopics, type History, historyNames } from '../../model/kinds/history/settings.ts';
-import { FirnError } from '../core/errors.ts';
-import { Lease, LeaseTaken } from '../core/lease.ts';
 import { notOffered, type Pipeline, type ReloadOptions } from '../core/pipeline.ts';
 import { HAS_NO_DATES, notCompared, readStatus } from '../core/reports.ts';
 import { StateStore } from '../core/state-store.ts';
@@ -10,7 +8,7 @@ import { compareTable, historyDoctor } from './checks.ts';
 import type { HistoryPorts } from './ports.ts';
 import { replayDeadLetters } from './replay.ts';
 import { historyReloadReport, historyStatus } from './reports.ts';
-import { HISTORY_STATE, openReloads, recountArchive } from './state.ts';
+import { HISTORY_STATE, openReloads } from './state.ts';
 import { HistoryWorker } from './worker.ts';
 
 export function historyPipeline(settings: History, ports: HistoryPorts): Pipeline {
@@ -68,41 +66,6 @@ export function historyPipeline(settings: History, ports: HistoryPorts): Pipelin
     return true;
   }
 
-  async function replayAll() {
-    const store = openStore();
-    const lease = new Lease(store, clock, ports.newId(), ports.leaseMs);
-    await store.read();
-    await lease.acquire().catch((error: unknown) => {
-      throw error instanceof LeaseTaken
-        ? new FirnError(
-            'unavailable',
-            'the consumer is running',
-            'try again in a minute, or run `firn pause` first',
-          )
-        : error;
-    });
-    const totals = { replayed: 0, left: 0 };
-    try {
-      for (const topic of topics) {
-        // Should this fail halfway, the next run counts the archive's files for itself.
-        const known = store.state.tables[topic.table];
-        await lease.update((state) => {
-          if (known) state.tables[topic.table] = { ...known, needsRecount: true };
-        });
-        const { files, added, replayed } = await replayDeadLetters(ports, topic);
-        const summary = recountArchive(known, files, added);
-        await lease.update((state) => {
-          state.tables[topic.table] = summary;
-        });
-        totals.replayed += replayed;
-        totals.left += summary.deadLetters;
-      }
-    } finally {
-      await lease.release(() => undefined);
-    }
-    return totals;
-  }
-
   return {
     kind: 'history',
     name,
@@ -127,7 +90,7 @@ export function historyPipeline(settings: History, ports: HistoryPorts): Pipelin
         clock,
       ),
     doctor: () => historyDoctor(settings, ports, openStore()),
-    replay: replayAll,
+    replay: () => replayDeadLetters(topics, ports, openStore()),
     migrate: notOffered(
       `${name} has nothing to migrate from; it reads its topics from their start`,
     ),

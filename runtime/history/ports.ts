@@ -1,7 +1,5 @@
-import type { Clock } from '../core/clock.ts';
-import type { Log } from '../core/log.ts';
+import type { WorkerPorts } from '../core/lease.ts';
 import type { Archive } from '../ports/archive.ts';
-import type { Bucket } from '../ports/bucket.ts';
 import type { Topics } from '../ports/topics.ts';
 
 export interface TransferStatus {
@@ -43,14 +41,9 @@ export interface DatasetTables {
   columns(table: string): Promise<Record<string, string>>;
 }
 
-export interface HistoryPorts {
+export interface HistoryPorts extends WorkerPorts {
   readonly topics: Topics;
   readonly archive: Archive;
   readonly transfers: Transfers;
   readonly tables: DatasetTables;
-  readonly stateBucket: Bucket;
-  readonly clock: Clock;
-  readonly log: Log;
-  readonly newId: () => string;
-  readonly leaseMs: number;
 }

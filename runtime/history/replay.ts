@@ -1,5 +1,7 @@
 import type { HistoryTopic } from '../../model/kinds/history/config.ts';
 import { FirnError } from '../core/errors.ts';
+import { Lease } from '../core/lease.ts';
+import type { StateStore } from '../core/state-store.ts';
 import { MAX_AWAITING_FILES, TRANSFER_BACKLOG_FULL } from './consumer.ts';
 import {
   deadLettersFile,
@@ -12,7 +14,8 @@ import {
 } from './files.ts';
 import type { HistoryPorts } from './ports.ts';
 import { eventConverter } from './rows.ts';
-import { listEventFiles } from './state.ts';
+import type { HistoryState } from './state.ts';
+import { listEventFiles, recountArchive } from './state.ts';
 
 /** Replays are numbered and create-only, so of two at once only one adds a file. */
 async function replayOne(
@@ -52,7 +55,7 @@ async function replayOne(
 }
 
 /** Archives the dead letters that the config now accepts. Returns all of the table's files. */
-export async function replayDeadLetters(ports: HistoryPorts, topic: HistoryTopic) {
+async function replayTopic(ports: HistoryPorts, topic: HistoryTopic) {
   const files = await listEventFiles(ports.archive, topic.table);
   const { succeededAt = 0 } = await ports.transfers.status(topic.table);
   const awaiting = files.filter(({ createdAt }) => createdAt >= succeededAt).length;
@@ -75,4 +78,35 @@ export async function replayDeadLetters(ports: HistoryPorts, topic: HistoryTopic
     added: added.length,
     replayed: added.reduce((sum, { rows }) => sum + rows, 0),
   };
+}
+
+export async function replayDeadLetters(
+  topics: readonly HistoryTopic[],
+  ports: HistoryPorts,
+  store: StateStore<HistoryState>,
+) {
+  const lease = new Lease(store, ports);
+  async function run() {
+    const totals = { replayed: 0, left: 0 };
+    for (const topic of topics) {
+      // Should this fail halfway, the next run counts the archive's files for itself.
+      const known = store.state.tables[topic.table];
+      await lease.update((state) => {
+        if (known) state.tables[topic.table] = { ...known, needsRecount: true };
+      });
+      const { files, added, replayed } = await replayTopic(ports, topic);
+      const summary = recountArchive(known, files, added);
+      await lease.update((state) => {
+        state.tables[topic.table] = summary;
+      });
+      totals.replayed += replayed;
+      totals.left += summary.deadLetters;
+    }
+    return totals;
+  }
+  await store.read();
+  const totals = await lease.hold({ run });
+  if (totals) return totals;
+  const remedy = 'try again in a minute, or run `firn pause` first';
+  throw new FirnError('unavailable', 'the consumer is running', remedy);
 }

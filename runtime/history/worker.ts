@@ -58,7 +58,7 @@ export class HistoryWorker {
     this.#store = store;
     this.#options = options;
     this.#deadline = options.deadline ?? Infinity;
-    this.#lease = new Lease(store, ports.clock, ports.newId(), ports.leaseMs);
+    this.#lease = new Lease(store, ports);
   }
 
   async run(): Promise<RunReport> {
@@ -73,26 +73,22 @@ export class HistoryWorker {
       problems: asProblems(this.#problems),
     });
     if (before.paused) return report('paused');
-    try {
-      await this.#lease.acquire();
-      await this.#reload();
-      const all = await this.#consume();
-      await this.#lease.release((state) => {
-        for (const { topic, summary } of all) state.tables[topic.table] = summary;
-        state.troubles = this.#problems;
-        state.checkedAt = this.#ports.clock.now();
-      });
-      const left =
-        this.#awaitsSwap ||
-        all.some(({ consumer }) => consumer.isBehind) ||
-        openReloads(this.#store.state).length > 0;
-      return report(left ? 'unfinished' : 'finished', all.flatMap(loadOf));
-    } catch (error) {
-      if (error instanceof LeaseTaken) return report('busy');
-      throw error;
-    } finally {
-      await this.#ports.topics.close();
-    }
+    const all = await this.#lease
+      .hold({
+        run: () => this.#reload().then(() => this.#consume()),
+        save: (state, consumed) => {
+          for (const { topic, summary } of consumed) state.tables[topic.table] = summary;
+          state.troubles = this.#problems;
+          state.checkedAt = this.#ports.clock.now();
+        },
+      })
+      .finally(() => this.#ports.topics.close());
+    if (!all) return report('busy');
+    const left =
+      this.#awaitsSwap ||
+      all.some(({ consumer }) => consumer.isBehind) ||
+      openReloads(this.#store.state).length > 0;
+    return report(left ? 'unfinished' : 'finished', all.flatMap(loadOf));
   }
 
   #problem(slice: string, fault: Fault, line: string = LOG_LINES.sliceFailed): void {

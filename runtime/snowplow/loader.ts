@@ -60,7 +60,7 @@ export class Loader {
     this.#owner = owner;
     this.#service = service;
     this.#store = snowplowStateStore(settings, ports);
-    this.#lease = new Lease(this.#store, ports.clock, owner, ports.leaseMs);
+    this.#lease = new Lease(this.#store, ports, owner);
     this.#table = new EventsTable(settings, ports);
     this.#problems = new ProblemLog(ports);
     setMaxListeners(0, this.#ending.signal);
@@ -72,21 +72,28 @@ export class Loader {
     this.#service?.stop.addEventListener('abort', end);
     try {
       if ((await this.#store.read()).paused) return { ...nothing, outcome: 'paused' };
-      await this.#lease.acquire();
-      return await this.#load();
-    } catch (error) {
-      if (!(error instanceof LeaseTaken)) throw error;
-      return { ...nothing, outcome: 'streaming' };
+      let writers: ChannelWriters | undefined;
+      const loaded = await this.#lease
+        .hold({
+          run: async () => {
+            const before = this.#store.state.tally;
+            const progress = structuredClone(before);
+            writers = this.#writersOf(progress);
+            await this.#load(writers, progress);
+            return { before, progress, writers };
+          },
+          save: (state, done) => this.#record(state, done.progress, done.writers),
+        })
+        .finally(() => writers?.close());
+      if (!loaded) return { ...nothing, outcome: 'streaming' };
+      return this.#report(loaded.before, loaded.progress);
     } finally {
       this.#service?.stop.removeEventListener('abort', end);
     }
   }
 
-  async #load(): Promise<RunReport> {
+  async #load(writers: ChannelWriters, progress: LoaderProgress): Promise<void> {
     const { clock } = this.#ports;
-    const before = this.#store.state.tally;
-    const progress = structuredClone(before);
-    const writers = this.#writersOf(progress);
     const began = clock.now();
     for (let heartbeats = 0; !this.#ending.signal.aborted; heartbeats++) {
       await this.#heartbeat(writers, progress, heartbeats);
@@ -105,12 +112,6 @@ export class Loader {
       await this.#maintenance;
       await this.#maintain(writers, false);
     }
-    try {
-      await this.#lease.release((state) => this.#record(state, progress, writers));
-    } finally {
-      await writers.close();
-    }
-    return this.#report(before, progress);
   }
 
   #writersOf(progress: LoaderProgress): ChannelWriters {

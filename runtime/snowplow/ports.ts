@@ -1,10 +1,8 @@
 import type { AtomicType, EnvelopeType } from '../../model/kinds/snowplow/fields.ts';
 import type { ObjectName } from '../../model/names.ts';
 import type { Checklist } from '../core/checklist.ts';
-import type { Clock } from '../core/clock.ts';
-import type { Log } from '../core/log.ts';
+import type { WorkerPorts } from '../core/lease.ts';
 import type { Archive } from '../ports/archive.ts';
-import type { Bucket } from '../ports/bucket.ts';
 import type { Database } from '../ports/sql.ts';
 import type { Topics } from '../ports/topics.ts';
 import type { CreateView } from '../ports/views.ts';
@@ -63,17 +61,12 @@ export interface EventsDialect {
   grant(privilege: 'OWNERSHIP' | 'SELECT', table: ObjectName): string[];
 }
 
-export interface SnowplowPorts {
+export interface SnowplowPorts extends WorkerPorts {
   readonly source: { readonly topics: Topics } | { readonly subscription: Subscription };
   readonly stream: StreamingIngest;
   readonly database: Database;
   readonly eventsDialect: EventsDialect;
   readonly archive: Archive;
-  readonly stateBucket: Bucket;
   /** The checks that only this environment has. */
   checkEnvironment(checks: Checklist): Promise<void>;
-  readonly clock: Clock;
-  readonly log: Log;
-  readonly newId: () => string;
-  readonly leaseMs: number;
 }

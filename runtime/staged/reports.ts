@@ -25,7 +25,7 @@ export const reloadReport = (request: ReloadRequest): ReloadReport => ({
   reloaded: request.reloaded.length,
 });
 
-export const failureReport = ({ message, remedy, at, retryAt }: Failure): Problem => ({
+const failureReport = ({ message, remedy, at, retryAt }: Failure): Problem => ({
   state: 'failing',
   message,
   remedy,

@@ -1,7 +1,7 @@
 import { LOG_LINES } from '../../model/log-lines.ts';
 import { HOUR_MS } from '../../model/time.ts';
 import { faultOf } from '../core/errors.ts';
-import { Lease, LeaseTaken } from '../core/lease.ts';
+import { Lease } from '../core/lease.ts';
 import type { LoadReport, RunOptions, RunReport } from '../core/pipeline.ts';
 import { optionalTime } from '../core/reports.ts';
 import { refreshViews, writeStatusNotes } from './after-load.ts';
@@ -9,11 +9,11 @@ import { StagedLoad } from './load.ts';
 import { isPublished, type RunResult } from './outcome.ts';
 import type { StagedPorts } from './ports.ts';
 import { applyConfiguredReloads, doneNotes } from './reload-requests.ts';
-import { failureReport, loadReport, reloadReport, stagedProblems } from './reports.ts';
+import { loadReport, reloadReport, stagedProblems } from './reports.ts';
 import type { StagedRules } from './rules.ts';
 import { type PlannedLoad, stepKey } from './run.ts';
 import { applyCheck, isFullCheckDue, nextCheckAt, readySteps, type Schedule } from './schedule.ts';
-import type { StagedState } from './state.ts';
+import type { Failure, StagedState } from './state.ts';
 import { nextFailure, openRequests } from './state.ts';
 import type { StagedStateStore } from './state-store.ts';
 
@@ -29,6 +29,13 @@ export interface StagedWorkerOptions extends RunOptions {
   readonly store: StagedStateStore;
   readonly schedule: Schedule;
   readonly stagingPrefix: string;
+}
+
+interface WorkDone {
+  readonly startedAt: number;
+  /** Whether every table was checked, and not only the recent ones. */
+  readonly everything: boolean;
+  readonly finished: boolean;
 }
 
 /** One run of a pipeline: finish what is in flight, check, load, and check again until done. */
@@ -54,7 +61,7 @@ export class StagedWorker {
     this.#options = options;
     this.#ports = ports;
     this.#deadline = deadline;
-    this.#lease = new Lease(store, ports.clock, ports.newId(), ports.leaseMs);
+    this.#lease = new Lease(store, ports);
     this.#load = new StagedLoad({ ports, rules, stagingPrefix, deadline, lease: this.#lease });
   }
 
@@ -77,31 +84,34 @@ export class StagedWorker {
       return report('idle');
 
     await store.loadHeads();
-    try {
-      await this.#lease.acquire();
-      return report(await this.#work());
-    } catch (error) {
-      if (error instanceof LeaseTaken) return report('busy');
+    let outage: Failure | undefined;
+    const onFailure = (error: unknown) => {
       const fault = faultOf(error);
       log.error({ ...fault }, LOG_LINES.failed);
-      const outage = nextFailure(before.outage, fault, clock.now(), LONGEST_OUTAGE_BACKOFF_MS);
-      await this.#lease
-        .release((state) => {
-          state.outage = outage;
-          state.settings = schedule.settings;
-          state.surveyedAt = null;
-        })
-        .catch((unsaved: unknown) => {
-          // Without the lease the state is not this worker's to save, and the failure is logged above.
-          if (!(unsaved instanceof LeaseTaken))
-            log.warn({ ...faultOf(unsaved) }, 'state not saved');
-        });
-      const problems = stagedProblems({ ...store.state, outage: null });
-      return { ...report('failed'), problems: [failureReport(outage), ...problems] };
+      const failure = nextFailure(before.outage, fault, clock.now(), LONGEST_OUTAGE_BACKOFF_MS);
+      outage = failure;
+      return (state: StagedState) => {
+        state.outage = failure;
+        state.settings = schedule.settings;
+        state.surveyedAt = null;
+      };
+    };
+    try {
+      const done = await this.#lease.hold({
+        run: () => this.#work(),
+        save: (state, work) => this.#save(state, work),
+        onFailure,
+      });
+      if (!done) return report('busy');
+      return report(done.finished && !this.#isQuotaExhausted ? 'finished' : 'unfinished');
+    } catch (error) {
+      if (!outage) throw error;
+      const problems = stagedProblems({ ...store.state, outage });
+      return { ...report('failed'), problems };
     }
   }
 
-  async #work(): Promise<'finished' | 'unfinished'> {
+  async #work(): Promise<WorkDone> {
     const { rules, schedule, trigger } = this.#options;
     const startedAt = this.#ports.clock.now();
     const everything =
@@ -133,18 +143,17 @@ export class StagedWorker {
     await this.#load.note(doneNotes(this.#lease.state));
     await refreshViews(this.#ports, rules, this.#lease, trigger === 'manual');
     await writeStatusNotes(this.#ports, rules, this.#lease);
+    return { startedAt, everything, finished };
+  }
 
-    await this.#lease.release((state) => {
-      state.pending =
-        !finished || openRequests(state).some(({ id }) => !this.#requests.includes(id));
-      state.outage = null;
-      state.rationedUntil = this.#isQuotaExhausted ? startedAt + QUOTA_RETRY_MS : null;
-      state.checkedAt = startedAt;
-      state.settings = schedule.settings;
-      // An unfinished run may have left a change in an old table, which only a full survey sees.
-      if (everything) state.surveyedAt = finished ? startedAt : null;
-    });
-    return finished && !this.#isQuotaExhausted ? 'finished' : 'unfinished';
+  #save(state: StagedState, { startedAt, everything, finished }: WorkDone): void {
+    state.pending = !finished || openRequests(state).some(({ id }) => !this.#requests.includes(id));
+    state.outage = null;
+    state.rationedUntil = this.#isQuotaExhausted ? startedAt + QUOTA_RETRY_MS : null;
+    state.checkedAt = startedAt;
+    state.settings = this.#options.schedule.settings;
+    // An unfinished run may have left a change in an old table, which only a full check sees.
+    if (everything) state.surveyedAt = finished ? startedAt : null;
   }
 
   #mayGoOn(): boolean {
