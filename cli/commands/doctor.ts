@@ -1,5 +1,5 @@
 import { UsageError } from '../../model/errors.ts';
-import type { Finding } from '../../runtime/core/pipeline.ts';
+import type { Finding } from '../../runtime/core/checklist.ts';
 import type { ExitStatus, GlobalOptions } from '../options.ts';
 import { forEachPipeline } from '../pipelines.ts';
 import { print } from '../text/output.ts';

@@ -43,7 +43,7 @@ export default async function estimate(
     eventsPerDay === undefined
       ? (
           await forEachPipeline(options, { name, readOnly: true, asSelf: true }, async (it) => ({
-            volume: await it.volume(),
+            volume: await it.volume?.(),
           }))
         ).map(({ volume }) => volume)
       : entries.map(() => volumeOf(eventsPerDay));

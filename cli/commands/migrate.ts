@@ -1,4 +1,5 @@
-import type { MigratedTable, MigrationStep } from '../../runtime/core/pipeline.ts';
+import { UsageError } from '../../model/errors.ts';
+import type { MigratedTable, MigrationStep } from '../../runtime/core/capabilities.ts';
 import type { ExitStatus, GlobalOptions } from '../options.ts';
 import { forEachPipeline } from '../pipelines.ts';
 import { formatCount, print } from '../text/output.ts';
@@ -33,9 +34,12 @@ export default async function migrate(
   name: string,
 ): Promise<ExitStatus> {
   const apply = options.apply ?? false;
-  const results = await forEachPipeline(options, { name }, (it) =>
-    it.migrate({ from: options.from, apply }),
-  );
+  const results = await forEachPipeline(options, { name }, (pipeline) => {
+    if (pipeline.migrate) return pipeline.migrate({ from: options.from, apply });
+    throw new UsageError(
+      `${name} has nothing to migrate; its first run loads all that its source has`,
+    );
+  });
   const tables = results.flatMap((result) => result.tables);
   const steps = results.flatMap((result) => result.steps ?? []);
   print(options, results, () => [

@@ -16,7 +16,7 @@ async function cancel(options: Options, id: string, name: string | undefined): P
     options,
     { name },
     async (pipeline) => ({
-      cancelled: await pipeline.cancelReload(id),
+      cancelled: (await pipeline.cancelReload?.(id)) ?? false,
     }),
     (fault) => ({ cancelled: false, fault }),
   );
@@ -34,7 +34,12 @@ export default async function reload(options: Options, name?: string): Promise<E
   if (name === undefined) throw new UsageError('name the pipeline to reload, or give --cancel ID');
   const { from, to } = dateRangeOf(options);
   const request = { type: options.type?.toLowerCase(), from, to, force: options.force ?? false };
-  const [made] = await forEachPipeline(options, { name }, (pipeline) => pipeline.reload(request));
+  const [made] = await forEachPipeline(options, { name }, (pipeline) => {
+    if (pipeline.reload) return pipeline.reload(request);
+    throw new UsageError(
+      `${name} reads each event once; to load some again, send them to its topic`,
+    );
+  });
   print(options, made, () => [`reload ${made?.id} requested; the next run carries it out`]);
   return 0;
 }

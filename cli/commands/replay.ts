@@ -1,9 +1,15 @@
+import { UsageError } from '../../model/errors.ts';
 import type { ExitStatus, GlobalOptions } from '../options.ts';
 import { forEachPipeline } from '../pipelines.ts';
 import { formatCount, print } from '../text/output.ts';
 
 export default async function replay(options: GlobalOptions, name: string): Promise<ExitStatus> {
-  const results = await forEachPipeline(options, { name }, (pipeline) => pipeline.replay());
+  const results = await forEachPipeline(options, { name }, (pipeline) => {
+    if (pipeline.replay) return pipeline.replay();
+    throw new UsageError(
+      `${name} has no dead letters; \`firn run\` retries failed loads, and docs/runbook.md covers "Bad rows"`,
+    );
+  });
   print(options, results, () =>
     results.map(
       (it) =>

@@ -1,6 +1,7 @@
 import { SingleBar } from 'cli-progress';
 import type { Pipeline, RunReport } from '../../runtime/core/pipeline.ts';
 import { asProblems } from '../../runtime/core/reports.ts';
+import type { ConfiguredPipeline } from '../catalogue.ts';
 import type { ExitStatus, GlobalOptions } from '../options.ts';
 import { forEachPipeline } from '../pipelines.ts';
 import { formatCount, print, problemLines } from '../text/output.ts';
@@ -16,9 +17,9 @@ const NOT_FINISHED: Partial<Record<RunReport['outcome'], string>> = {
   unfinished: 'work is left; run again',
 };
 
-async function runWithBar(pipeline: Pipeline): Promise<RunReport> {
+async function runWithBar(pipeline: Pipeline, { name }: ConfiguredPipeline): Promise<RunReport> {
   const bar = new SingleBar({
-    format: `${pipeline.name} {bar} {value}/{total} tables`,
+    format: `${name} {bar} {value}/{total} tables`,
     clearOnComplete: true,
   });
   bar.start(1, 0);

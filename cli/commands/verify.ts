@@ -1,4 +1,5 @@
-import type { Verification } from '../../runtime/core/pipeline.ts';
+import type { Verification } from '../../runtime/core/capabilities.ts';
+import { notCompared } from '../../runtime/core/reports.ts';
 import { type DateOptions, dateRangeOf } from '../date-range.ts';
 import type { ExitStatus, GlobalOptions } from '../options.ts';
 import { forEachPipeline } from '../pipelines.ts';
@@ -45,7 +46,9 @@ export default async function verify(
   const results = await forEachPipeline(
     options,
     { name },
-    (it) => it.verify({ ...range, repair: options.repair ?? false }),
+    async (it) =>
+      it.verify?.({ ...range, repair: options.repair ?? false }) ??
+      notCompared('its rows do not say which messages they were'),
     ({ message }) => ({
       compared: 0,
       differences: [

@@ -1,4 +1,4 @@
-import type { ReloadReport } from '../../runtime/core/pipeline.ts';
+import type { ReloadReport } from '../../runtime/core/capabilities.ts';
 import { formatCount } from './output.ts';
 
 export function reloadLine(reload: ReloadReport): string {

@@ -1,5 +1,11 @@
 import { FirnError, faultOf } from './errors.ts';
-import type { Finding } from './pipeline.ts';
+
+export interface Finding {
+  readonly check: string;
+  readonly result: 'ok' | 'warning' | 'failed' | 'skipped';
+  readonly detail: string;
+  readonly remedy?: string;
+}
 
 /** Says what it found, and throws if that is a fault. Undefined means that it does not apply. */
 export type Check = () => Promise<string | undefined>;

@@ -1,7 +1,8 @@
 import { isoTime } from '../../model/time.ts';
+import type { Verification } from './capabilities.ts';
 import type { Clock } from './clock.ts';
 import { ERROR, type Fault } from './errors.ts';
-import type { Problem, Status, Verification } from './pipeline.ts';
+import type { Problem, Status } from './pipeline.ts';
 import type { Pausable, StateStore } from './state-store.ts';
 
 export const optionalTime = (epochMs: number | null | undefined): string | null =>

@@ -1,7 +1,7 @@
 import { type Ga4Property, ga4Names } from '../../model/kinds/ga4/settings.ts';
+import type { Finding } from '../core/checklist.ts';
 import { Checklist, ensure } from '../core/checklist.ts';
 import { Lease } from '../core/lease.ts';
-import type { Finding } from '../core/pipeline.ts';
 import type { StateStore } from '../core/state-store.ts';
 import { sql } from '../ports/sql.ts';
 import { lastTurn } from '../staged/ledger.ts';

@@ -4,8 +4,8 @@ import { type ExportType, sinkName } from '../../model/kinds/ga4/export-types.ts
 import { type Ga4Property, ga4Names } from '../../model/kinds/ga4/settings.ts';
 import { type ObjectName, snowflakeNames } from '../../model/names.ts';
 import { quoteName } from '../../model/quoting.ts';
+import type { MigratedTable, Migration } from '../core/capabilities.ts';
 import { isKind, messageOf } from '../core/errors.ts';
-import type { MigratedTable, Migration } from '../core/pipeline.ts';
 import type { StateStore } from '../core/state-store.ts';
 import { type Database, joinSql, type Sql, sql } from '../ports/sql.ts';
 import { headsOf } from '../staged/ledger.ts';

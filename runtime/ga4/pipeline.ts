@@ -1,7 +1,8 @@
 import { UsageError } from '../../model/errors.ts';
 import { type Ga4Property, ga4Names } from '../../model/kinds/ga4/settings.ts';
 import { LOG_LINES } from '../../model/log-lines.ts';
-import { notOffered, type Pipeline, type ReloadOptions } from '../core/pipeline.ts';
+import type { ReloadOptions } from '../core/capabilities.ts';
+import type { Pipeline } from '../core/pipeline.ts';
 import { readStatus } from '../core/reports.ts';
 import { stagedPipeline } from '../staged/pipeline.ts';
 import type { StagedRules } from '../staged/rules.ts';
@@ -70,8 +71,6 @@ export function ga4Pipeline(settings: Ga4Property, ports: Ga4Ports): Pipeline {
   }
 
   return {
-    kind: 'ga4',
-    name: property,
     async run(options) {
       const { report, state } = await work(rules, options);
       // Only a check can tell: between two, the source may have rows that no one has looked for.
@@ -92,7 +91,6 @@ export function ga4Pipeline(settings: Ga4Property, ports: Ga4Ports): Pipeline {
         options.repair && slices.length > 0 ? await reload({ slices, force: false }) : null;
       return { compared, differences, repair: made };
     },
-    replay: notOffered(`${property} has no dead letters; \`firn run\` retries its failures`),
     volume: () => ga4Volume(settings, ports.source),
     doctor: () => ga4Doctor(settings, ports, openStore()),
     migrate: (options) => migrateFromConnector(settings, ports, openStore(), options),

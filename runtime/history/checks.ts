@@ -4,9 +4,10 @@ import {
   type History,
   tableColumns,
 } from '../../model/kinds/history/settings.ts';
+import type { Difference } from '../core/capabilities.ts';
+import type { Finding } from '../core/checklist.ts';
 import { Checklist, ensure } from '../core/checklist.ts';
 import { messageOf } from '../core/errors.ts';
-import type { Difference, Finding } from '../core/pipeline.ts';
 import type { StateStore } from '../core/state-store.ts';
 import { firstMessages } from '../topics/fetching.ts';
 import { MAX_AWAITING_FILES } from './consumer.ts';

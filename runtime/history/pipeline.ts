@@ -1,6 +1,7 @@
 import { UsageError } from '../../model/errors.ts';
 import { activeTopics, type History, historyNames } from '../../model/kinds/history/settings.ts';
-import { notOffered, type Pipeline, type ReloadOptions } from '../core/pipeline.ts';
+import type { ReloadOptions } from '../core/capabilities.ts';
+import type { Pipeline } from '../core/pipeline.ts';
 import { HAS_NO_DATES, notCompared, readStatus } from '../core/reports.ts';
 import { StateStore } from '../core/state-store.ts';
 import { topicVolume } from '../topics/volume.ts';
@@ -67,8 +68,6 @@ export function historyPipeline(settings: History, ports: HistoryPorts): Pipelin
   }
 
   return {
-    kind: 'history',
-    name,
     run: (options) => new HistoryWorker(settings, ports, openStore(), options).run(),
     status: () =>
       readStatus(openStore(), clock, (state, now) => historyStatus(settings, state, now)),
@@ -91,8 +90,5 @@ export function historyPipeline(settings: History, ports: HistoryPorts): Pipelin
       ),
     doctor: () => historyDoctor(settings, ports, openStore()),
     replay: () => replayDeadLetters(topics, ports, openStore()),
-    migrate: notOffered(
-      `${name} has nothing to migrate from; it reads its topics from their start`,
-    ),
   };
 }

@@ -1,7 +1,8 @@
 import type { HistoryTopic } from '../../model/kinds/history/config.ts';
 import { activeTopics, type History } from '../../model/kinds/history/settings.ts';
 import { DAY_MS, isoDate, isoTime } from '../../model/time.ts';
-import type { ReloadReport, Status, StreamStatus } from '../core/pipeline.ts';
+import type { ReloadReport } from '../core/capabilities.ts';
+import type { Status, StreamStatus } from '../core/pipeline.ts';
 import { asProblems, optionalTime } from '../core/reports.ts';
 import { archivedRows, type HistoryReload, type HistoryState, summariseArchive } from './state.ts';
 

@@ -1,8 +1,8 @@
 import { type Snowplow, snowplowNames, topicOf } from '../../model/kinds/snowplow/settings.ts';
 import { isoTime } from '../../model/time.ts';
+import type { Finding } from '../core/checklist.ts';
 import { Checklist, ensure } from '../core/checklist.ts';
 import type { Clock } from '../core/clock.ts';
-import type { Finding } from '../core/pipeline.ts';
 import type { Topics } from '../ports/topics.ts';
 import { firstMessages } from '../topics/fetching.ts';
 import { TableLayout } from './layout.ts';

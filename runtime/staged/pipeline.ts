@@ -1,6 +1,7 @@
 import type { StagedLoadNames } from '../../model/names.ts';
+import type { ReloadOptions } from '../core/capabilities.ts';
 import { digestOf } from '../core/digest.ts';
-import type { ReloadOptions, RunOptions } from '../core/pipeline.ts';
+import type { RunOptions } from '../core/pipeline.ts';
 import type { StagedPorts } from './ports.ts';
 import { addRequest, cancelRequest, newRequest } from './reload-requests.ts';
 import { reloadReport } from './reports.ts';

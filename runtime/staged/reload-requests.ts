@@ -1,4 +1,4 @@
-import type { ReloadOptions } from '../core/pipeline.ts';
+import type { ReloadOptions } from '../core/capabilities.ts';
 import type { StateStore } from '../core/state-store.ts';
 import { type LedgerNote, notesNamed } from './ledger.ts';
 import type { ConfiguredReload } from './rules.ts';

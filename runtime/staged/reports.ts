@@ -1,5 +1,6 @@
 import { isoTime } from '../../model/time.ts';
-import type { LoadReport, Problem, ReloadReport, Status } from '../core/pipeline.ts';
+import type { ReloadReport } from '../core/capabilities.ts';
+import type { LoadReport, Problem, Status } from '../core/pipeline.ts';
 import { optionalTime } from '../core/reports.ts';
 import type { LedgerEntry } from './ledger.ts';
 import type { Failure, ReloadRequest, StagedState } from './state.ts';

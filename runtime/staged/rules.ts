@@ -1,5 +1,5 @@
+import type { ReloadOptions } from '../core/capabilities.ts';
 import type { Fault } from '../core/errors.ts';
-import type { ReloadOptions } from '../core/pipeline.ts';
 import type { View } from '../ports/views.ts';
 import type { LedgerEntry, LedgerNote } from './ledger.ts';
 import type { PlannedLoad, Run } from './run.ts';

@@ -1,7 +1,7 @@
 import prettyBytes from 'pretty-bytes';
 import { type Sync, sourceName } from '../../model/kinds/sync/settings.ts';
+import type { Finding } from '../core/checklist.ts';
 import { Checklist } from '../core/checklist.ts';
-import type { Finding } from '../core/pipeline.ts';
 import type { LedgerEntry } from '../staged/ledger.ts';
 import { type Flattening, independentArrays } from './columns.ts';
 import { ensureSyncable } from './limits.ts';

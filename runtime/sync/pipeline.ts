@@ -1,6 +1,6 @@
 import { UsageError } from '../../model/errors.ts';
 import { type Sync, syncNames } from '../../model/kinds/sync/settings.ts';
-import { notOffered, type Pipeline } from '../core/pipeline.ts';
+import type { Pipeline } from '../core/pipeline.ts';
 import { HAS_NO_DATES, notCompared, readStatus } from '../core/reports.ts';
 import { stagedPipeline } from '../staged/pipeline.ts';
 import type { Landing } from '../staged/warehouse.ts';
@@ -31,7 +31,7 @@ export function syncPipeline(settings: Sync, ports: SyncPorts): Pipeline {
     landing: sweepingTemporaries(name, ports),
   });
   return {
-    ...{ kind: 'sync', name, ...controls },
+    ...controls,
     run: async (options) =>
       (await work(syncRules(settings, ports, options.trigger), options)).report,
     status: () =>
@@ -48,7 +48,5 @@ export function syncPipeline(settings: Sync, ports: SyncPorts): Pipeline {
     },
     volume: () => syncVolume(settings, ports.source),
     doctor: () => syncDoctor(settings, ports),
-    replay: notOffered(`${name} has no dead letters; \`firn run\` retries its failures`),
-    migrate: notOffered(`${name} has nothing to migrate; its first sync loads every row`),
   };
 }

@@ -1,8 +1,8 @@
 import { type Sync, syncNames } from '../../model/kinds/sync/settings.ts';
 import { quoteName } from '../../model/quoting.ts';
 import { SECOND_MS } from '../../model/time.ts';
+import type { Difference } from '../core/capabilities.ts';
 import { isKind, messageOf } from '../core/errors.ts';
-import type { Difference } from '../core/pipeline.ts';
 import { sameVersion } from '../ports/source.ts';
 import { describeTable, type Row, Sql } from '../ports/sql.ts';
 import type { Flattening } from './columns.ts';
