@@ -38,7 +38,7 @@ function command(usage: string, description: string, load: () => Promise<{ defau
 command(
   'demo',
   'play all four pipelines in .firn-demo, with no account',
-  () => import('../demo/main.ts'),
+  () => import('./commands/demo.ts'),
 );
 command('init', 'write a starter config', () => import('./commands/init.ts'))
   .option('--github <owner/repo>', 'add workflows and their bootstrap; also as owner@id/repo@id')

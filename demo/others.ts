@@ -1,7 +1,7 @@
 import { mkdirSync, utimesSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { EVENT_FIELDS } from '../model/kinds/snowplow/fields.ts';
-import { DIRECTORY, type Expectation, runAfter } from './stage.ts';
+import type { Scenario } from './scenario.ts';
 
 export const OTHER_PIPELINES = `sync:
   - { name: contacts, source: crm.contacts }
@@ -14,7 +14,7 @@ snowplow:
   - { name: web, pubsub: { topic: enriched } }
 `;
 
-const some = (amount: number, line: (n: number) => string, first = 0) =>
+const linesOf = (amount: number, line: (n: number) => string, first = 0) =>
   Array.from({ length: amount }, (_, at) => line(first + at));
 
 /** Each has two addresses, and so becomes two rows. */
@@ -30,12 +30,10 @@ const described = (name: string, data: unknown) => ({
 
 const enriched = (entity: string) => (n: number) => {
   const fields: Record<string, string> = {
-    ...{
-      event: 'page_view',
-      v_collector: 'demo',
-      v_etl: 'demo',
-      collector_tstamp: '2026-03-06 18:00:00',
-    },
+    event: 'page_view',
+    v_collector: 'demo',
+    v_etl: 'demo',
+    collector_tstamp: '2026-03-06 18:00:00',
     event_id: `00000000-0000-4000-8000-${`${n}`.padStart(12, '0')}`,
     contexts: JSON.stringify(
       described('com.snowplowanalytics.snowplow/contexts', [
@@ -46,63 +44,47 @@ const enriched = (entity: string) => (n: number) => {
   return EVENT_FIELDS.map(({ name }) => fields[name] ?? '').join('\t');
 };
 
-const CONTACTS = 'bigquery/acme-data/crm/contacts.jsonl';
-
-const ACTS = [
-  {
-    title: 'sync: a nested BigQuery table, flattened into Snowflake',
-    name: 'contacts',
-    scenes: [
-      ['06T16:00', '50 contacts, two addresses each', CONTACTS, some(50, contact)],
-      [
-        '06T16:30',
-        'ten go, and a field is added',
-        CONTACTS,
-        some(40, (id) => contact(id, { tier: 'gold' })),
-      ],
-    ],
-    expected: { source: 'crm.contacts', rows: 80, sink: 'CONTACTS' },
-  },
-  {
-    title: 'history: Kafka, by an archive, into BigQuery',
-    name: 'digital',
-    scenes: [
-      [
-        '05T17:00',
-        '500 events, and one not JSON',
-        'topics/person/1',
-        [...some(500, login), 'oops'],
-      ],
-    ],
-    expected: { source: 'topic person', rows: 500, sink: 'digital_history.person_events' },
-  },
-  {
-    title: 'snowplow: enriched events, streamed into Snowflake',
-    name: 'web',
-    scenes: [
-      ['06T18:00', '300 page views', 'topics/enriched/1', some(300, enriched('user'))],
-      [
-        '06T18:01',
-        'a new schema needs a column',
-        'topics/enriched/2',
-        some(20, enriched('cart'), 300),
-      ],
-    ],
-    expected: { source: 'topic enriched', rows: 320, sink: 'EVENTS' },
-  },
-] as const;
-
-export async function playOthers(): Promise<Expectation[]> {
-  for (const { title, name, scenes } of ACTS) {
-    console.log(`\n${title}`);
-    for (const [dayAndHour, says, place, lines] of scenes) {
-      const time = `2026-03-${dayAndHour}Z`;
-      const file = path.join(DIRECTORY, place);
+export function otherScenarios(directory: string): Scenario[] {
+  const writes = (name: string, at: string, description: string, lines: string[]) => ({
+    time: `2026-03-${at}Z`,
+    description,
+    write(time: string) {
+      const file = path.join(directory, name);
       mkdirSync(path.dirname(file), { recursive: true });
       writeFileSync(file, `${lines.join('\n')}\n`);
       utimesSync(file, new Date(time), new Date(time));
-      await runAfter(name, time, says);
-    }
-  }
-  return ACTS.map(({ expected }) => expected);
+    },
+  });
+  const contacts = 'bigquery/acme-data/crm/contacts.jsonl';
+  const withTier = linesOf(40, (id) => contact(id, { tier: 'gold' }));
+  const logins = [...linesOf(500, login), 'oops'];
+  const withCart = linesOf(20, enriched('cart'), 300);
+  return [
+    {
+      title: 'sync: a nested BigQuery table, flattened into Snowflake',
+      pipeline: 'contacts',
+      changes: [
+        writes(contacts, '06T16:00', '50 contacts, two addresses each', linesOf(50, contact)),
+        writes(contacts, '06T16:30', 'ten go, and a field is added', withTier),
+      ],
+      expected: () => [{ source: 'crm.contacts', rows: 80, sink: 'CONTACTS' }],
+    },
+    {
+      title: 'history: Kafka, by an archive, into BigQuery',
+      pipeline: 'digital',
+      changes: [writes('topics/person/1', '05T17:00', '500 events, and one not JSON', logins)],
+      expected: () => [
+        { source: 'topic person', rows: 500, sink: 'digital_history.person_events' },
+      ],
+    },
+    {
+      title: 'snowplow: enriched events, streamed into Snowflake',
+      pipeline: 'web',
+      changes: [
+        writes('topics/enriched/1', '06T18:00', '300 page views', linesOf(300, enriched('user'))),
+        writes('topics/enriched/2', '06T18:01', 'a new schema needs a column', withCart),
+      ],
+      expected: () => [{ source: 'topic enriched', rows: 320, sink: 'EVENTS' }],
+    },
+  ];
 }
