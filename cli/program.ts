@@ -1,0 +1,122 @@
+import { Command, Option } from 'commander';
+import { VERSION } from '../model/version.ts';
+import type { ExitStatus, GlobalOptions } from './options.ts';
+
+/** Every command with its options. docs/cli.md is generated from this. */
+export const program = new Command('firn')
+  .description(
+    'Data pipelines as code: GA4, BigQuery tables and Snowplow into Snowflake; Kafka into BigQuery',
+  )
+  .version(VERSION)
+  .addOption(
+    new Option('-c, --config <file>', 'the config').env('FIRN_CONFIG').default('firn.yaml'),
+  )
+  .option('--local <dir>', 'run on this folder and DuckDB, with no account')
+  .option('--now <time>', 'with --local: the time to act at, as 2026-01-31T12:00:00Z')
+  .option('--json', 'print the result as JSON')
+  .configureHelp({ showGlobalOptions: true })
+  .exitOverride();
+
+type Action = (options: never, ...args: never[]) => ExitStatus | Promise<ExitStatus>;
+
+/** A command's module is loaded only when it runs. */
+function command(usage: string, description: string, load: () => Promise<{ default: Action }>) {
+  return program
+    .command(usage)
+    .description(description)
+    .action(async function () {
+      const action = (await load()).default as (
+        options: GlobalOptions,
+        ...args: unknown[]
+      ) => ReturnType<Action>;
+      process.exitCode = await action(this.optsWithGlobals(), ...this.processedArgs);
+    });
+}
+
+command(
+  'demo',
+  'play all four pipelines in .firn-demo, with no account',
+  () => import('./commands/demo.ts'),
+);
+command('init', 'write a starter config', () => import('./commands/init.ts'))
+  .option('--github <owner/repo>', 'add workflows and their bootstrap; also as owner@id/repo@id')
+  .option('--overwrite', 'with --github: write those files anew');
+command('validate', 'check the config and its lock', () => import('./commands/validate.ts'));
+command('synth', 'write the stacks to cdktf.out', () => import('./commands/synth.ts'));
+command(
+  'plan [stacks...]',
+  'show what a deploy would change',
+  () => import('./commands/plan.ts'),
+).option('--verbose', "add Terraform's own plans");
+command(
+  'deploy [stacks...]',
+  'plan, check and apply the stacks',
+  () => import('./commands/deploy.ts'),
+)
+  .option('--auto-approve', 'apply without asking')
+  .option('--verbose', "add Terraform's own plans");
+command(
+  'forget <what>',
+  'leave behind what the config has dropped',
+  () => import('./commands/forget.ts'),
+);
+command('grants', 'print what to ask of other teams', () => import('./commands/grants.ts'));
+command(
+  'keypair',
+  "make Snowplow's Snowflake key, in Secret Manager",
+  () => import('./commands/keypair.ts'),
+);
+command('run [name]', 'load all that is new, now', () => import('./commands/run.ts'));
+command(
+  'status [name]',
+  'show freshness, loads and errors',
+  () => import('./commands/status.ts'),
+).option('--check', 'exit 1 if something needs a person');
+command(
+  'reload [name]',
+  'request a reload, which the next run does',
+  () => import('./commands/reload.ts'),
+)
+  .option('--type <export>', 'one export, such as daily, or one table')
+  .option('--from <date>', 'the first date, as 2026-01-31')
+  .option('--to <date>', 'the last date')
+  .option('--force', 'replace a slice even if it loses most of its rows')
+  .option('--cancel <id>', 'cancel an open request');
+command(
+  'report [name]',
+  'write the status as one HTML page',
+  () => import('./commands/report.ts'),
+).option('--out <file>', 'write to this file, not to stdout');
+command('pause [name]', 'stop loading until resumed', () => import('./commands/pause.ts'));
+command('resume [name]', 'load again', () => import('./commands/resume.ts'));
+command(
+  'verify [name]',
+  'compare source and sink, slice by slice',
+  () => import('./commands/verify.ts'),
+)
+  .option('--from <date>', 'the first date, as 2026-01-31')
+  .option('--to <date>', 'the last date')
+  .option('--repair', 'request a reload of each slice that differs');
+command(
+  'doctor [name]',
+  'check the set-up, and send a canary through',
+  () => import('./commands/doctor.ts'),
+).option('--before-deploy', 'change nothing, and list what would stop a first deploy');
+command(
+  'replay <name>',
+  "try a pipeline's dead letters again",
+  () => import('./commands/replay.ts'),
+);
+command(
+  'migrate <name>',
+  "take over from Snowflake's connector or RDB Loader",
+  () => import('./commands/migrate.ts'),
+)
+  .option('--from <place>', "the connector's database.schema, or the old events table")
+  .option('--apply', 'carry the plan out, and do not only show it');
+command(
+  'estimate [name]',
+  'price a month, by service and interval',
+  () => import('./commands/estimate.ts'),
+).option('--events-per-day <count>', "for each pipeline, in place of its source's real size");
+command('sql <query>', 'query the local warehouse', () => import('./commands/sql.ts'));
