@@ -7,11 +7,18 @@ import { temporaryFolder } from './support/folder.ts';
 const FORBIDDEN = {
   'model/a.ts': '../runtime/core/errors.ts',
   'stacks/a.ts': '../runtime/core/errors.ts',
+  'demo/a.ts': '../cli/pipelines.ts',
   'runtime/core/a.ts': '../ga4/plan.ts',
+  'runtime/core/b.ts': '../staged/ledger.ts',
+  'runtime/ports/a.ts': '../../cli/pipelines.ts',
+  'runtime/staged/a.ts': '../sync/rules.ts',
   'runtime/ga4/a.ts': '@google-cloud/bigquery',
-  'runtime/ga4/b.ts': '../local/duckdb.ts',
-  'runtime/google/a.ts': '../../cli/output.ts',
-  'runtime/handlers/a.ts': '../local/duckdb.ts',
+  'runtime/ga4/b.ts': '../adapters/local/workspace.ts',
+  'runtime/new-kind/a.ts': '../adapters/google/access.ts',
+  'runtime/adapters/google/a.ts': '../../wiring/cloud/ga4.ts',
+  'runtime/wiring/local/a.ts': '@duckdb/node-api',
+  'runtime/wiring/cloud/a.ts': '../../adapters/local/workspace.ts',
+  'runtime/handlers/a.ts': '../wiring/local/ga4.ts',
   'cli/a.ts': '@duckdb/node-api',
 };
 
