@@ -70,7 +70,7 @@ test('what the release stored opens whole, and only what is new is loaded', asyn
   project.write('topics/person/2', jsonl({ n: 3 }), at);
   project.write('topics/app/2', `${project.read('topics/enriched/1').split('\n')[0]}\n`, at);
   expect(await loadsOf(project)).toEqual(['123 +1', 'digital +1', 'app +1']);
-  const checks = await askAll(project, (pipeline) => pipeline.verify({ repair: false }));
+  const checks = JSON.parse(project.local('verify', '--json').stdout);
   expect(checks.flatMap(({ differences }) => differences)).toEqual([]);
   expect(checks.map(({ compared }) => compared)).toEqual([4, 1, 1, 0, 0]);
 });
