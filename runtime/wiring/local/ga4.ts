@@ -9,7 +9,7 @@ import {
   duckdbDatabase,
 } from '../../adapters/local/duckdb/database.ts';
 import { duckdbViews } from '../../adapters/local/duckdb/views.ts';
-import { FileReader } from '../../adapters/local/files/parquet-reader.ts';
+import { FileReader } from '../../adapters/local/files/file-reader.ts';
 import { TableFiles } from '../../adapters/local/files/table-files.ts';
 import { exportCanary } from '../../adapters/local/ga4/canary.ts';
 import { FolderSource } from '../../adapters/local/ga4/folder-source.ts';

@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import path from 'node:path';
 import { duckdbString } from '../../../../model/quoting.ts';
-import type { FileReader } from '../files/parquet-reader.ts';
+import type { FileReader } from '../files/file-reader.ts';
 import type { StagedFolders } from '../staged-folders.ts';
 
 const ROW = `SELECT '20260131' AS event_date,

@@ -18,8 +18,8 @@ import {
   type SourceTable,
 } from '../../../ports/source.ts';
 import { writingTo } from '../file-errors.ts';
+import type { FileReader } from '../files/file-reader.ts';
 import { readJsonRows, withoutExcluded } from '../files/json-rows.ts';
-import type { FileReader } from '../files/parquet-reader.ts';
 import { JsonShape } from '../files/shapes.ts';
 import { isParquet, type TableFile, type TableFiles } from '../files/table-files.ts';
 import type { StagedFolders } from '../staged-folders.ts';

@@ -25,7 +25,7 @@ import type {
 import { FILTER_REMEDY } from '../../../sync/query.ts';
 import { fileLiteral, openDuckDb, withConnection } from '../duckdb/instance.ts';
 import { explainFullDisk, writingTo } from '../file-errors.ts';
-import { FileReader } from '../files/parquet-reader.ts';
+import { FileReader } from '../files/file-reader.ts';
 import { isParquet, type TableFiles } from '../files/table-files.ts';
 import { describeFiles } from '../ga4/folder-source.ts';
 import type { StagedFolders } from '../staged-folders.ts';
