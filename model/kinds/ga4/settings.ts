@@ -1,10 +1,11 @@
-import type { Config, Ga4Config } from '../../config/schema.ts';
+import type { Config } from '../../config/schema.ts';
 import {
   type Deployment,
   type StagedLoadNames,
   snowflakeNames,
   stagedLoadNames,
 } from '../../names.ts';
+import type { Ga4Config } from './config.ts';
 import { EVENT_EXPORTS, type ExportType, sinkName } from './export-types.ts';
 
 /** All that the runtime needs to know about one property. Other properties are no part of it. */

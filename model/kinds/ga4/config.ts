@@ -1,0 +1,41 @@
+import { z } from 'zod';
+import * as value from '../../config/values.ts';
+import { DEFAULT_EXPORTS, EXPORT_TYPES, RELOAD_POLICIES } from './export-types.ts';
+
+const exportTypes = z.array(z.enum(EXPORT_TYPES));
+
+const reload = z.strictObject({
+  id: value.requestId.describe('A reload runs once for each id.'),
+  type: z.enum(EXPORT_TYPES).optional(),
+  from: value.date.optional(),
+  to: value.date.optional(),
+  force: value.flag.default(false),
+});
+
+export const ga4Schema = z.strictObject({
+  property: value.propertyId.describe('The GA4 property id. Its dataset is analytics_<property>.'),
+  project: value.projectId.optional().describe('Holds the dataset. Default: google.project.'),
+  location: value.location.optional().describe('Of the dataset. Default: google.location.'),
+  exports: exportTypes
+    .min(1, 'is empty; list an export, or set retired: true to stop the property')
+    .default([...DEFAULT_EXPORTS]),
+  retiredExports: exportTypes.default([]).describe('No longer loaded; their sinks are kept.'),
+  interval: value.interval.prefault('8h').describe('Time between checks: 15 minutes to a day.'),
+  reloadPolicy: z.enum(RELOAD_POLICIES).default('on-change'),
+  reloads: z.array(reload).default([]),
+  startDate: value.date.optional().describe('Earlier tables are not loaded.'),
+  initialLoad: value.flag
+    .default(true)
+    .describe('False starts at the newest date of the first check.'),
+  excludeNulls: value.flag.default(false).describe('Leaves null fields out of RAW.'),
+  excludeFields: z.array(value.fieldPath).default([]).describe('These never leave BigQuery.'),
+  maxBytesBilled: value.billedBytes.optional().describe('The most that one query may bill.'),
+  shrinkLimit: value.share.prefault('50%').describe('A replacement that loses more is held.'),
+  timeTravelDays: value.days.optional().describe("Of sinks and ledger. Default: the schema's."),
+  staleAfter: value.staleness.prefault('3d').describe('Alerts when the newest rows are this old.'),
+  existingGrant: value.flag.default(false).describe("The dataset's owner grants Firn access."),
+  stack: value.shortName.optional().describe('Puts the property in the stack ga4-<stack>.'),
+  retired: value.flag.default(false).describe('Stops the property and keeps its data.'),
+});
+
+export type Ga4Config = z.output<typeof ga4Schema>;
