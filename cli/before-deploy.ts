@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { deployerRole } from '../model/access/deployer.ts';
 import type { Config } from '../model/config/schema.ts';
-import { configWarnings } from '../model/config/warnings.ts';
 import { lockEntriesOf } from '../model/lock/entries.ts';
 import { updateLock } from '../model/lock/lock.ts';
 import { snowflakeNames } from '../model/names.ts';
+import { configWarnings } from '../model/pipelines.ts';
 import { googleAccess } from '../runtime/adapters/google/access.ts';
 import { SnowflakeDatabase } from '../runtime/adapters/snowflake/database.ts';
 import { deployerLogin } from '../runtime/adapters/snowflake/deployer-login.ts';

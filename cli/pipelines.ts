@@ -4,12 +4,13 @@ import { UsageError } from '../model/errors.ts';
 import { refuseSharedLocalTables } from '../model/local-tables.ts';
 import { LOG_LINES } from '../model/log-lines.ts';
 import { googleNames } from '../model/names.ts';
+import { type ConfiguredPipeline, pipelinesOf } from '../model/pipelines.ts';
 import { calendarDate } from '../model/time.ts';
 import { type Clock, systemClock } from '../runtime/core/clock.ts';
 import { type Fault, faultOf } from '../runtime/core/errors.ts';
 import type { Pipeline } from '../runtime/core/pipeline.ts';
+import { WIRING } from '../runtime/wiring/index.ts';
 import { readConfig } from '../stacks/config-files.ts';
-import { type ConfiguredPipeline, configuredPipelines } from './catalogue.ts';
 import { releaseLeasesOnInterrupt } from './interrupt.ts';
 import type { GlobalOptions } from './options.ts';
 import { terminalLog } from './text/log.ts';
@@ -41,15 +42,15 @@ export function selectPipelines(
   name: string | undefined,
   retiredToo = false,
 ): ConfiguredPipeline[] {
-  const all = configuredPipelines(config);
-  if (name === undefined) return all.filter(({ retired }) => !retired);
+  const all = pipelinesOf(config);
+  if (name === undefined) return all.filter(({ settings }) => !settings.retired);
   const spellings = [name.toLowerCase(), propertyId.safeParse(name).data];
   const match = all.find((entry) => spellings.includes(entry.name.toLowerCase()));
   if (!match) {
     const known = all.map((entry) => entry.name).join(', ');
     throw new UsageError(`the config has no pipeline "${name}"; it has ${known || 'none'}`);
   }
-  if (match.retired && !retiredToo)
+  if (match.settings.retired && !retiredToo)
     throw new UsageError(`${name} is retired; remove retired: true to use it`);
   return [match];
 }
@@ -61,7 +62,11 @@ async function openInCloud(
 ): Promise<Pipeline> {
   const { googleAccess } = await import('../runtime/adapters/google/access.ts');
   const runtime = asSelf ? undefined : googleNames(config).account(entry.kind).email;
-  return entry.inCloud(await googleAccess(config.google.project, runtime), terminalLog(entry.name));
+  return WIRING[entry.kind].inCloud(
+    entry.settings,
+    await googleAccess(config.google.project, runtime),
+    terminalLog(entry.name),
+  );
 }
 
 async function openWorkspace(config: Config, directory: string, readOnly = false) {
@@ -96,7 +101,7 @@ export async function forEachPipeline<T extends object>(
     for (const entry of entries) {
       const log = terminalLog(entry.name);
       const opening = workspace
-        ? entry.onFolder(workspace, { clock, log })
+        ? WIRING[entry.kind].onFolder(entry.settings, workspace, { clock, log })
         : openInCloud(config, entry, asSelf);
       const answer = await opening
         .then((pipeline) => ask(pipeline, entry))

@@ -21,7 +21,7 @@ export const readStatuses = (options: GlobalOptions, name: string | undefined) =
   forEachPipeline<Status>(
     options,
     { name, readOnly: true, retiredToo: true },
-    async (pipeline, { retired }) => ({
+    async (pipeline, { settings: { retired } }) => ({
       ...(await pipeline.status()),
       ...(retired && { retired, stale: false }),
     }),

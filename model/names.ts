@@ -1,9 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Config, SnowflakeConfig } from './config/schema.ts';
 import { UsageError } from './errors.ts';
-
-export const PIPELINE_KINDS = ['ga4', 'sync', 'history', 'snowplow'] as const;
-export type PipelineKind = (typeof PIPELINE_KINDS)[number];
+import type { PipelineKind } from './kinds/index.ts';
 
 /** The part of a config that the names of a deployment follow from. */
 export type Deployment = Pick<Config, 'name' | 'google' | 'snowflake'>;
@@ -11,12 +9,10 @@ export type Deployment = Pick<Config, 'name' | 'google' | 'snowflake'>;
 /** A Snowflake object's database, schema and name. */
 export type ObjectName = readonly [database: string, schema: string, name: string];
 
-export const SNOWFLAKE_KINDS = ['ga4', 'sync', 'snowplow'] as const;
-
-/** The kinds in a config that log in to Snowflake. */
-export const snowflakeKinds = (
-  config: Readonly<Record<PipelineKind, readonly unknown[]>>,
-): PipelineKind[] => SNOWFLAKE_KINDS.filter((kind) => config[kind].length > 0);
+export interface DatasetName {
+  readonly project: string;
+  readonly dataset: string;
+}
 
 export const FOUNDATION_STACK = 'foundation';
 
@@ -50,7 +46,7 @@ export function googleNames({ name, google }: Deployment) {
     function: (kind: PipelineKind) => `${prefix}-${kind}`,
     functionUrl: (kind: PipelineKind) =>
       `https://${google.region}-${google.project}.cloudfunctions.net/${prefix}-${kind}`,
-    worker: (pipeline: string) => `${prefix}-snowplow-${pipeline}`,
+    worker: (kind: PipelineKind, pipeline: string) => `${prefix}-${kind}-${pipeline}`,
     schedulerJob: (kind: PipelineKind, pipeline: string) => `${prefix}-${kind}-${pipeline}`,
   };
 }
@@ -94,16 +90,6 @@ export function snowflakeNames(deployment: Deployment) {
     inLandingSchema: (name: string): ObjectName => [database, landingSchema, name],
   };
 }
-
-/** Snowplow alone streams, and so needs no integration, which only an account's administrator can make. */
-export const needsStaging = ({ ga4, sync, snowplow }: Config): boolean =>
-  ga4.length + sync.length > 0 || snowplow.length === 0;
-
-/** The BigQuery locations that need a staging bucket. */
-export const stagingLocations = ({ google, ga4, sync }: Config): string[] =>
-  [
-    ...new Set([google.location, ...[...ga4, ...sync].flatMap(({ location }) => location ?? [])]),
-  ].sort();
 
 export const configObject = (kind: PipelineKind, pipeline: string): string =>
   `config/${kind}/${pipeline}.json`;

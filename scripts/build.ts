@@ -3,7 +3,7 @@ import path from 'node:path';
 import { build } from 'esbuild';
 import { zipSync } from 'fflate';
 import { configJsonSchema } from '../model/config/schema.ts';
-import { PIPELINE_KINDS, type PipelineKind } from '../model/names.ts';
+import { KINDS, PIPELINE_KINDS, type PipelineKind } from '../model/kinds/index.ts';
 import { inlineSourceMap } from './source-map.ts';
 
 const FUNCTION_PACKAGE = {
@@ -58,11 +58,11 @@ async function functionZip(kind: PipelineKind): Promise<Uint8Array> {
 mkdirSync('dist/bundles', { recursive: true });
 await Promise.all(
   PIPELINE_KINDS.map(async (kind) => {
-    if (kind !== 'snowplow')
+    if (KINDS[kind].runsAs === 'function')
       return writeFileSync(`dist/bundles/${kind}.zip`, await functionZip(kind));
     // The worker is one file, which Node runs straight from the mounted bucket.
     for (const code of Object.values(await bundle(kind, false)))
-      writeFileSync('dist/bundles/snowplow.mjs', code);
+      writeFileSync(`dist/bundles/${kind}.mjs`, code);
   }),
 );
 writeFileSync('firn.schema.json', `${JSON.stringify(configJsonSchema(), null, 2)}\n`);

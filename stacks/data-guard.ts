@@ -1,7 +1,7 @@
 import { TerraformResource } from 'cdktf';
 import type { Construct } from 'constructs';
 import { UsageError } from '../model/errors.ts';
-import { DATA_GUARD, stackGuardKey } from '../model/lock/entries.ts';
+import { DATA_GUARD, stackGuardKey } from '../model/lock/entry.ts';
 import type { Lock } from '../model/lock/lock.ts';
 import { FOUNDATION_STACK } from '../model/names.ts';
 import type { FirnStack } from './shared/firn-stack.ts';

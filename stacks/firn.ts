@@ -3,28 +3,19 @@ import { Annotations } from 'cdktf';
 import { Construct } from 'constructs';
 import { checkConfig } from '../model/config/check.ts';
 import type { FirnConfig } from '../model/config/schema.ts';
-import { configWarnings } from '../model/config/warnings.ts';
-import { ga4Properties } from '../model/kinds/ga4/settings.ts';
-import { histories } from '../model/kinds/history/settings.ts';
-import { snowplowNames, snowplows } from '../model/kinds/snowplow/settings.ts';
-import { syncs } from '../model/kinds/sync/settings.ts';
-import { FOUNDATION_STACK, stackName } from '../model/names.ts';
+import type { PipelineKind } from '../model/kinds/index.ts';
+import { KINDS, PIPELINE_KINDS } from '../model/kinds/index.ts';
+import { FOUNDATION_STACK, googleNames, stackName } from '../model/names.ts';
+import { configWarnings, kindsInUse, pipelinesOf } from '../model/pipelines.ts';
 import { keepAdministratorsSettings } from './administrators.ts';
 import { enforceLock, lockFileOf, readConfig } from './config-files.ts';
 import { allowDestroyIfAsked, guardData } from './data-guard.ts';
 import { keepForgottenReadable } from './forgotten.ts';
 import { Foundation } from './foundation/foundation.ts';
-import { Ga4PropertyLoad } from './ga4/property.ts';
-import { Ga4Runtime } from './ga4/runtime.ts';
-import { HistoryPipeline } from './history/pipeline.ts';
-import { HistoryRuntime } from './history/runtime.ts';
+import { KIND_CONSTRUCTS } from './kinds.ts';
 import { nameDependenciesById } from './manifest.ts';
 import { Alerts } from './shared/alerts.ts';
 import { FirnStack, type FirnStackProps } from './shared/firn-stack.ts';
-import { SnowplowLoader } from './snowplow/loader.ts';
-import { SnowplowRuntime } from './snowplow/runtime.ts';
-import { SyncLoad } from './sync/load.ts';
-import { SyncRuntime } from './sync/runtime.ts';
 
 export interface FirnProps {
   /** The path of a `firn.yaml`, or the same settings as an object. */
@@ -55,10 +46,7 @@ export class Firn extends Construct {
     for (const warning of configWarnings(config))
       Annotations.of(this.foundation).addWarning(warning);
     new Foundation(this.foundation, 'foundation', config);
-    this.#addGa4();
-    this.#addSync();
-    this.#addHistory();
-    this.#addSnowplow();
+    for (const kind of kindsInUse(config)) this.#addKind(kind);
     this.#buildFunctionsInTurn();
     // A stack whose pipelines are all forgotten stays, so that a deploy takes down what runs in it.
     for (const { resource } of lock.forgotten) if (resource) this.#stack(resource.stack);
@@ -87,7 +75,9 @@ export class Firn extends Construct {
 
   /** A region's first functions race to make Google's bucket for their sources, and the losers fail. */
   #buildFunctionsInTurn(): void {
-    const stacks = ['ga4', 'sync', 'history'].flatMap((name) => this.#stacks.get(name) ?? []);
+    const stacks = PIPELINE_KINDS.filter((kind) => KINDS[kind].runsAs === 'function').flatMap(
+      (name) => this.#stacks.get(name) ?? [],
+    );
     for (const [at, stack] of stacks.entries()) stacks[at + 1]?.addDependency(stack);
   }
 
@@ -99,64 +89,24 @@ export class Firn extends Construct {
     return config.alerts && new Alerts(stack, 'alerts', { deployment: config, ...config.alerts });
   }
 
-  #addSync(): void {
+  #addKind(kind: PipelineKind): void {
     const { config } = this.#shared;
-    if (config.sync.length === 0) return;
-    const stack = this.#stack('sync');
-    const runtime = new SyncRuntime(stack, 'runtime', config);
-    const alerts = this.#alertsOf(stack);
-    alerts?.onLogsOf('sync');
-    alerts?.onFailedWakeUpsOf('sync');
-    for (const settings of syncs(config)) {
-      new SyncLoad(stack, `sync-${settings.name.toLowerCase()}`, {
-        settings,
-        runtime,
-        alerts,
-      });
-    }
-  }
-
-  #addHistory(): void {
-    const { config } = this.#shared;
-    if (config.history.length === 0) return;
-    const stack = this.#stack('history');
-    const runtime = new HistoryRuntime(stack, 'runtime', config);
-    const alerts = this.#alertsOf(stack);
-    alerts?.onLogsOf('history');
-    alerts?.onFailedWakeUpsOf('history');
-    for (const settings of histories(config)) {
-      new HistoryPipeline(stack, `history-${settings.name}`, { settings, runtime, alerts });
-    }
-  }
-
-  #addSnowplow(): void {
-    const { config } = this.#shared;
-    if (config.snowplow.length === 0) return;
-    const stack = this.#stack('snowplow');
-    const runtime = new SnowplowRuntime(stack, 'runtime', config);
-    const alerts = this.#alertsOf(stack);
-    const loaders = snowplows(config);
-    alerts?.onLogsOf(
-      'snowplow',
-      loaders.map((settings) => snowplowNames(settings).worker),
-    );
-    for (const settings of loaders) {
-      new SnowplowLoader(stack, `snowplow-${settings.name}`, { settings, runtime, alerts });
-    }
-  }
-
-  #addGa4(): void {
-    const { config } = this.#shared;
-    if (config.ga4.length === 0) return;
-    const shared = new Ga4Runtime(this.#stack('ga4'), 'runtime', config);
-    const sharedAlerts = this.#alertsOf(this.#stack('ga4'));
-    sharedAlerts?.onLogsOf('ga4');
-    sharedAlerts?.onFailedWakeUpsOf('ga4');
-    for (const settings of ga4Properties(config)) {
-      const stack = this.#stack(stackName('ga4', settings.stack));
-      const runtime = settings.stack ? { ready: [], role: [] } : shared;
-      const alerts = this.#alertsOf(stack);
-      new Ga4PropertyLoad(stack, `property-${settings.property}`, { settings, runtime, alerts });
+    const { runsAs, noun = kind } = KINDS[kind];
+    const constructs = KIND_CONSTRUCTS[kind];
+    const pipelines = pipelinesOf(config, [kind]);
+    const runtime = constructs.addRuntime(this.#stack(kind), config);
+    const names = googleNames(config);
+    const services =
+      runsAs === 'worker'
+        ? pipelines.map(({ name }) => names.worker(kind, name))
+        : [names.function(kind)];
+    const alerts = this.#alertsOf(this.#stack(kind));
+    alerts?.onLogsOf(kind, services, constructs.logAlerts);
+    if (runsAs === 'function') alerts?.onFailedWakeUpsOf(kind);
+    for (const { name, settings } of pipelines) {
+      const stack = this.#stack(stackName(kind, settings.stack));
+      const props = { settings, runtime, alerts: this.#alertsOf(stack) };
+      constructs.addPipeline(stack, `${noun}-${name.toLowerCase()}`, props);
     }
   }
 }

@@ -1,29 +1,12 @@
-import { GrantPrivilegesToAccountRole } from '@cdktf/provider-snowflake/lib/grant-privileges-to-account-role/index.js';
 import type { Config } from '../model/config/schema.ts';
-import type { LockEntry } from '../model/lock/entries.ts';
-import {
-  FOUNDATION_STACK,
-  SNOWFLAKE_KINDS,
-  snowflakeKinds,
-  snowflakeNames,
-} from '../model/names.ts';
+import { kindOfStack, SNOWFLAKE_KINDS } from '../model/kinds/index.ts';
+import type { LockEntry } from '../model/lock/entry.ts';
+import { FOUNDATION_STACK, snowflakeNames } from '../model/names.ts';
+import { snowflakeKinds } from '../model/pipelines.ts';
+import { KIND_CONSTRUCTS } from './kinds.ts';
 import type { FirnStack } from './shared/firn-stack.ts';
 import { SnowflakeRole, unmanageGrants, unmanageRole } from './shared/snowflake-role.ts';
-import { constructAt, unmanage } from './shared/unmanage.ts';
-
-/** A view reads with its owner's rights, so the runtime's grants on a property's tables stay too. */
-function keepTableGrants(stack: FirnStack, { owner, resource }: LockEntry): void {
-  const [property, type] = owner.split('/');
-  const table = resource?.address.replace('snowflake_table.', '') ?? '';
-  const scope = constructAt(stack, `property-${property}`);
-  if (type) {
-    for (const role of ['reader', 'runtime']) {
-      unmanage(constructAt(scope, table), role, GrantPrivilegesToAccountRole);
-    }
-  } else if (table.startsWith('firn_ledger_')) {
-    unmanage(constructAt(scope, 'load', table), 'runtime', GrantPrivilegesToAccountRole);
-  }
-}
+import { constructAt } from './shared/unmanage.ts';
 
 /**
  * A kind's role owns its views and the tables that its runtime made, and dropping the role would
@@ -65,7 +48,8 @@ export function keepForgottenReadable(
   keepRoles(stacks, config);
   for (const entry of forgotten) {
     const stack = stacks.get(entry.resource?.stack ?? '');
-    if (stack?.node.id.startsWith('ga4')) keepTableGrants(stack, entry);
+    const kind = stack && kindOfStack(stack.node.id);
+    if (kind) KIND_CONSTRUCTS[kind].keepReadable?.(stack, entry);
   }
   const foundation = stacks.get(FOUNDATION_STACK);
   const hadSnowflake = forgotten.some(({ resource }) => resource?.address.startsWith('snowflake_'));

@@ -3,9 +3,10 @@ import prettyMs from 'pretty-ms';
 import { monthlyCost } from '../../model/cost/bill.ts';
 import type { Volume } from '../../model/cost/usage.ts';
 import { UsageError } from '../../model/errors.ts';
+import { KINDS } from '../../model/kinds/index.ts';
+import type { ConfiguredPipeline } from '../../model/pipelines.ts';
 import { HOUR_MS } from '../../model/time.ts';
 import { readConfig } from '../../stacks/config-files.ts';
-import type { ConfiguredPipeline } from '../catalogue.ts';
 import type { ExitStatus, GlobalOptions } from '../options.ts';
 import { forEachPipeline, selectPipelines } from '../pipelines.ts';
 import { formatCount, formatTable, print } from '../text/output.ts';
@@ -27,9 +28,9 @@ function volumeOf(text: string): Volume {
 const money = (amount: number) =>
   amount.toLocaleString('en-US', { minimumFractionDigits: 2, maximumFractionDigits: 2 });
 
-const describe = ({ name, per }: ConfiguredPipeline, volume: Volume | undefined): string =>
+const describe = ({ name, kind }: ConfiguredPipeline, volume: Volume | undefined): string =>
   volume
-    ? `${name}: ${formatCount(Math.round(volume.rows), 'row')}, ${prettyBytes(volume.bytes + (volume.userBytes ?? 0))} a ${per}`
+    ? `${name}: ${formatCount(Math.round(volume.rows), 'row')}, ${prettyBytes(volume.bytes + (volume.userBytes ?? 0))} a ${KINDS[kind].volumePer ?? 'day'}`
     : `${name}: priced with no events, since its source does not tell; use --events-per-day`;
 
 export default async function estimate(
@@ -50,7 +51,9 @@ export default async function estimate(
 
   const months = [undefined, ...INTERVALS_MS].map((intervalMs) => {
     const services = monthlyCost(
-      entries.map((it, at) => it.usage(volumes[at] ?? { rows: 0, bytes: 0 }, intervalMs)),
+      entries.map(({ kind, settings }, at) =>
+        KINDS[kind].usage(settings, volumes[at] ?? { rows: 0, bytes: 0 }, intervalMs),
+      ),
       config,
     );
     const interval = intervalMs === undefined ? 'as configured' : prettyMs(intervalMs);

@@ -16,7 +16,7 @@ export default function forget(options: GlobalOptions, owner: string): ExitStatu
   writeLock(file, lock);
   const subscriptions = takenDown.flatMap((what) => {
     const pipeline = /^(.+)'s subscription/.exec(what)?.[1];
-    return pipeline ? googleNames(config).worker(pipeline) : [];
+    return pipeline ? googleNames(config).worker('snowplow', pipeline) : [];
   });
   const list = (heading: string, whats: string[]) =>
     whats.length > 0 ? [heading, ...whats.map((what) => `  ${what}`)] : [];

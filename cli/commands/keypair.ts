@@ -1,6 +1,7 @@
 import { createPublicKey, generateKeyPairSync } from 'node:crypto';
 import { stringify } from 'yaml';
 import { UsageError } from '../../model/errors.ts';
+import { isStreaming, PIPELINE_KINDS } from '../../model/kinds/index.ts';
 import { snowflakeOf } from '../../model/names.ts';
 import { type GoogleAccess, googleAccess } from '../../runtime/adapters/google/access.ts';
 import { unlessStatus } from '../../runtime/adapters/google/calls.ts';
@@ -40,7 +41,7 @@ export default async function keypair(options: GlobalOptions): Promise<ExitStatu
   const { project, region } = config.google;
   const { secret, kinds } = snowflakeOf(config).keyPair ?? {
     secret: `firn-${config.name}-snowflake-key`,
-    kinds: ['snowplow'],
+    kinds: PIPELINE_KINDS.filter(isStreaming),
   };
   const access = await googleAccess(project);
   const { privateKey, created } = await ensurePrivateKey(access, secret, region).catch(

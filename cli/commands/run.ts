@@ -1,7 +1,7 @@
 import { SingleBar } from 'cli-progress';
+import type { ConfiguredPipeline } from '../../model/pipelines.ts';
 import type { Pipeline, RunReport } from '../../runtime/core/pipeline.ts';
 import { asProblems } from '../../runtime/core/reports.ts';
-import type { ConfiguredPipeline } from '../catalogue.ts';
 import type { ExitStatus, GlobalOptions } from '../options.ts';
 import { forEachPipeline } from '../pipelines.ts';
 import { formatCount, print, problemLines } from '../text/output.ts';

@@ -1,8 +1,7 @@
-import { configWarnings } from '../../model/config/warnings.ts';
 import { lockEntriesOf } from '../../model/lock/entries.ts';
 import { updateLock } from '../../model/lock/lock.ts';
+import { configWarnings, pipelinesOf } from '../../model/pipelines.ts';
 import { lockFileOf, readConfig, readLockOf } from '../../stacks/config-files.ts';
-import { configuredPipelines } from '../catalogue.ts';
 import type { ExitStatus, GlobalOptions } from '../options.ts';
 import { formatCount, print, warn } from '../text/output.ts';
 
@@ -10,7 +9,7 @@ export default function validate(options: GlobalOptions): ExitStatus {
   const config = readConfig(options.config);
   updateLock(readLockOf(config, lockFileOf(options.config)), lockEntriesOf(config));
   warn(configWarnings(config));
-  const pipelines = configuredPipelines(config).map(({ name }) => name);
+  const pipelines = pipelinesOf(config).map(({ name }) => name);
   print(options, { valid: true, name: config.name, pipelines }, () => [
     `${options.config} is valid: ${config.name}, with ${formatCount(pipelines.length, 'pipeline')}`,
   ]);

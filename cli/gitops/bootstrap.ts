@@ -1,9 +1,6 @@
 import { createDeployerSql, deployerGoogleRoles } from '../../model/access/deployer.ts';
-import { datasetName } from '../../model/kinds/ga4/export-types.ts';
-import { ga4Properties } from '../../model/kinds/ga4/settings.ts';
-import { transferAgentCommands } from '../../model/kinds/history/settings.ts';
-import { snowplows } from '../../model/kinds/snowplow/settings.ts';
-import { datasetsRead, syncs } from '../../model/kinds/sync/settings.ts';
+import { TRANSFER_API, transferAgentCommands } from '../../model/kinds/history/settings.ts';
+import { kindApis, pubsubTopics, sourceDatasets } from '../../model/pipelines.ts';
 import type { Repository } from './repository.ts';
 
 const ISSUER = 'https://token.actions.githubusercontent.com';
@@ -11,17 +8,13 @@ const ISSUER = 'https://token.actions.githubusercontent.com';
 /** What the pipelines of this config need beyond the roles on the project. */
 function pipelineCommands({ config, googleAccount }: Repository): string[] {
   const { project } = config.google;
-  const datasetGrants = [
-    ...ga4Properties(config)
-      .filter(({ existingGrant }) => !existingGrant)
-      .map(({ project, property }) => ({ project, dataset: datasetName(property) })),
-    ...datasetsRead(syncs(config).filter(({ existingGrant }) => !existingGrant)),
-  ].map(
-    ({ project, dataset }) =>
-      `bq query --project_id="$project" --use_legacy_sql=false 'GRANT \`roles/bigquery.dataOwner\` ON SCHEMA \`${project}\`.${dataset} TO "serviceAccount:${googleAccount.email}"'`,
-  );
-  const topicGrants = snowplows(config)
-    .flatMap(({ pubsub }) => pubsub?.topic ?? [])
+  const datasetGrants = sourceDatasets(config)
+    .filter(({ existingGrant }) => !existingGrant)
+    .map(
+      ({ project, dataset }) =>
+        `bq query --project_id="$project" --use_legacy_sql=false 'GRANT \`roles/bigquery.dataOwner\` ON SCHEMA \`${project}\`.${dataset} TO "serviceAccount:${googleAccount.email}"'`,
+    );
+  const topicGrants = pubsubTopics(config)
     .filter((topic) => !topic.startsWith(`projects/${project}/`))
     .map(
       (topic) =>
@@ -36,7 +29,7 @@ function pipelineCommands({ config, googleAccount }: Repository): string[] {
   return [
     ...section(
       "Data Transfer's agent must exist before a deploy can grant to it.",
-      config.history.length > 0 ? agent : [],
+      kindApis(config).includes(TRANSFER_API) ? agent : [],
     ),
     ...section('To let the runtime read a dataset, the account has to own it.', datasetGrants),
     ...section(

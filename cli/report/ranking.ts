@@ -1,9 +1,11 @@
+import type { PipelineKind } from '../../model/kinds/index.ts';
+import { KINDS } from '../../model/kinds/index.ts';
 import type { Status, StreamStatus } from '../../runtime/core/pipeline.ts';
 import { reasonsForAttention } from '../text/attention.ts';
 import { unloadedLines } from '../text/status.ts';
 import { type Gap, gapsIn, missingDays } from './missing-days.ts';
 
-export type NamedStatus = Status & { readonly kind: string; readonly name: string };
+export type NamedStatus = Status & { readonly kind: PipelineKind; readonly name: string };
 
 /** The worst first. The first two are those that need a person. */
 export const CONDITIONS = [
@@ -22,9 +24,9 @@ export interface RankedPipeline {
   readonly reasons: readonly string[];
 }
 
-/** Only GA4 has a table for every day; a topic may well have a day without events. */
+/** A topic may well have a day without events, so only daily tables have gaps. */
 export const gapsOf = ({ kind }: NamedStatus, { slices }: StreamStatus): Gap[] =>
-  kind === 'ga4' ? gapsIn(slices) : [];
+  KINDS[kind].hasDailyTables ? gapsIn(slices) : [];
 
 /** The daily export replaces these two, so a gap that it fills leaves no reader without rows. */
 function isFilledByDaily({ streams }: Status, { name }: StreamStatus, gap: Gap): boolean {

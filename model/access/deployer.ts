@@ -1,14 +1,18 @@
-import { type Config, usesSecrets } from '../config/schema.ts';
+import type { Config } from '../config/schema.ts';
+import type { PipelineKind } from '../kinds/index.ts';
+import { KINDS, PIPELINE_KINDS } from '../kinds/index.ts';
 import type { Lock } from '../lock/lock.ts';
+import { snowflakeNames, snowflakeOf, snowflakePrefix } from '../names.ts';
 import {
+  kindsInUse,
   needsStaging,
   snowflakeKinds,
-  snowflakeNames,
-  snowflakeOf,
-  snowflakePrefix,
-} from '../names.ts';
+  stagedKinds,
+  usesSecrets,
+} from '../pipelines.ts';
 import { quoteName } from '../quoting.ts';
-import { readerGrants, runtimeGrants, type SharedGrant } from './privileges.ts';
+import { runtimeGrants } from './grant-statements.ts';
+import { readerGrants, type SharedGrant } from './privileges.ts';
 
 // What the identity that runs Terraform needs. docs/deploying.md gives the reason for each.
 
@@ -39,13 +43,12 @@ export const GOOGLE_ROLES = {
 export type GoogleRole = keyof typeof GOOGLE_ROLES;
 
 export function deployerGoogleRoles(config: Config): GoogleRole[] {
-  const usesBigQuery = config.history.length + config.sync.length > 0;
-  const needed: Partial<Record<GoogleRole, boolean>> = {
-    'secretmanager.admin': usesSecrets(config),
-    'bigquery.admin': usesBigQuery,
-    'iam.roleAdmin': usesBigQuery,
-  };
-  return (Object.keys(GOOGLE_ROLES) as GoogleRole[]).filter((role) => needed[role] ?? true);
+  const rolesOf = (kinds: PipelineKind[]) => kinds.flatMap((it) => KINDS[it].deployerRoles ?? []);
+  const isNeeded = (role: GoogleRole) =>
+    role === 'secretmanager.admin'
+      ? usesSecrets(config)
+      : rolesOf(kindsInUse(config)).includes(role) || !rolesOf(PIPELINE_KINDS).includes(role);
+  return (Object.keys(GOOGLE_ROLES) as GoogleRole[]).filter(isNeeded);
 }
 
 /** The role owns all that it has made, so a deployment keeps the one that it began with. */
@@ -93,7 +96,7 @@ export function deployerGrants(config: Config): DeployerGrant[] {
       grantOption: shared.includes(privilege),
     }));
   };
-  const forLedgers = config.ga4.length + config.sync.length > 0 ? ['CREATE TABLE'] : [];
+  const forLedgers = stagedKinds(config).length > 0 ? ['CREATE TABLE'] : [];
   const needs = {
     database: on('DATABASE', quoteName(names.database), 'USAGE', 'CREATE SCHEMA'),
     schema: on('SCHEMA', quoteName(names.database, names.schema), 'USAGE', ...forLedgers),

@@ -1,4 +1,5 @@
-import { type Deployment, type PipelineKind, snowflakeNames } from '../names.ts';
+import type { ObjectName, StagedLoadNames } from '../names.ts';
+import { type Deployment, snowflakeNames } from '../names.ts';
 import { quoteName } from '../quoting.ts';
 
 export const SHARED_GRANT_IDS = [
@@ -28,7 +29,7 @@ export interface SharedGrant {
   readonly name: string;
 }
 
-const usage = (
+export const usageGrant = (
   id: SharedGrant['id'],
   type: SharedGrant['type'],
   ...name: string[]
@@ -41,38 +42,42 @@ const usage = (
 
 export function readerGrants(deployment: Deployment): SharedGrant[] {
   const { database, schema } = snowflakeNames(deployment);
-  return [usage('database', 'DATABASE', database), usage('schema', 'SCHEMA', database, schema)];
-}
-
-export function runtimeGrants(deployment: Deployment, kind: PipelineKind): SharedGrant[] {
-  const { warehouse, database, schema, landingSchema, storageIntegration } =
-    snowflakeNames(deployment);
-  const inSchema = (id: SharedGrant['id'], name: string, ...made: string[]): SharedGrant => ({
-    ...usage(id, 'SCHEMA', database, name),
-    privileges: ['USAGE', ...made.map((type) => `CREATE ${type}`)],
-  });
-  const inDatabase = usage('database', 'DATABASE', database);
-  // Streaming and DDL need no warehouse, so a loader can never wake one.
-  if (kind === 'snowplow') return [inDatabase, inSchema('schema', schema, 'TABLE', 'VIEW')];
-  const common = [usage('warehouse', 'WAREHOUSE', warehouse), inDatabase];
-  const integration = usage('integration', 'INTEGRATION', storageIntegration);
-  if (kind === 'sync') {
-    return [
-      ...common,
-      integration,
-      inSchema('schema', schema, 'TABLE'),
-      inSchema('landing', landingSchema),
-    ];
-  }
-  // `firn doctor` makes its scratch objects in the landing schema.
   return [
-    ...common,
-    integration,
-    inSchema('schema', schema, 'VIEW'),
-    inSchema('landing', landingSchema, 'TABLE', 'VIEW'),
+    usageGrant('database', 'DATABASE', database),
+    usageGrant('schema', 'SCHEMA', database, schema),
   ];
 }
 
 /** `subject` is the Google service account's numeric id. */
 export const trustGoogleAccount = (user: string, subject: string): string =>
   `ALTER USER ${quoteName(user)} SET WORKLOAD_IDENTITY = (TYPE = GCP SUBJECT = '${subject}')`;
+
+/** The statements with which another team makes a pipeline's grants in Firn's place. */
+export interface PipelineGrants {
+  /** On the tables that its stack makes. */
+  readonly afterDeploy?: readonly string[];
+  /** On the views and tables that its runtime makes. */
+  readonly afterFirstLoad: readonly string[];
+  /** No stack grants anything outside the deployment's schema, so these are always asked for. */
+  readonly inOtherSchema?: readonly string[];
+}
+
+export const grantSql = (privileges: readonly string[], on: string, role: string): string =>
+  `GRANT ${privileges.join(', ')} ON ${on} TO ROLE ${quoteName(role)};`;
+
+export const selectGrantSql = (type: 'TABLE' | 'VIEW', name: ObjectName, role: string): string =>
+  grantSql(['SELECT'], `${type} ${quoteName(...name)}`, role);
+
+/** A retired pipeline's role only reads. */
+export const tableGrantSql = (
+  use: keyof typeof OBJECT_PRIVILEGES,
+  table: ObjectName,
+  role: string,
+  retired: boolean,
+): string =>
+  grantSql(retired ? ['SELECT'] : OBJECT_PRIVILEGES[use], `TABLE ${quoteName(...table)}`, role);
+
+export const ledgerGrantsSql = (names: StagedLoadNames, role: string, retired: boolean) => [
+  tableGrantSql('ledger', names.ledger, role, retired),
+  ...(retired ? [] : [tableGrantSql('fence', names.fence, role, false)]),
+];

@@ -1,24 +1,12 @@
 import type { Config } from '../config/schema.ts';
-import { datasetName } from '../kinds/ga4/export-types.ts';
-import { ga4Properties } from '../kinds/ga4/settings.ts';
-import { type DatasetName, datasetsRead, syncs } from '../kinds/sync/settings.ts';
-import {
-  googleNames,
-  keyPairOf,
-  type PipelineKind,
-  snowflakeKinds,
-  snowflakeNames,
-  snowflakeOf,
-  stagingLocations,
-} from '../names.ts';
+import { isStreaming, KINDS, type PipelineKind } from '../kinds/index.ts';
+import { googleNames, keyPairOf, snowflakeNames, snowflakeOf } from '../names.ts';
+import type { SourceDatasetUse } from '../pipelines.ts';
+import { pipelinesOf, snowflakeKinds, sourceDatasets, stagingLocations } from '../pipelines.ts';
 import { quoteName } from '../quoting.ts';
 import { createDeployerSql, deployerGrantSql, deployerGrants } from './deployer.ts';
-import {
-  otherSchemaGrantsSql,
-  readerGrantsSql,
-  sharedGrantsSql,
-  tableGrantsSql,
-} from './grant-statements.ts';
+import { sharedGrantsSql } from './grant-statements.ts';
+import type { PipelineGrants } from './privileges.ts';
 import { trustGoogleAccount } from './privileges.ts';
 
 /** Something to ask of the team that owns an account or a project. */
@@ -92,7 +80,7 @@ function identitySql(config: Config, kind: PipelineKind): string[] {
       ? [`GRANT ROLE ${quoteName(names.role(kind))} TO USER ${quoteName(user)};`]
       : []),
     // Snowpipe Streaming acts in the user's default role.
-    ...(existing.includes('user') && kind === 'snowplow'
+    ...(existing.includes('user') && isStreaming(kind)
       ? [`ALTER USER ${quoteName(user)} SET DEFAULT_ROLE = ${quoteName(names.role(kind))};`]
       : []),
     ...(existing.includes('user') && !keyPairOf(config, kind)
@@ -107,21 +95,31 @@ function identitySql(config: Config, kind: PipelineKind): string[] {
 function snowflakeRequests(config: Config, deployer: string): AccessRequest[] {
   const theirs = (lines: string[]) =>
     snowflakeOf(config).existing.includes('grants') ? lines : [];
+  const grantsOf = (kind: PipelineKind, part: keyof PipelineGrants) =>
+    pipelinesOf(config, [kind])
+      .filter(({ settings }) => part === 'afterDeploy' || !settings.retired)
+      .flatMap(({ settings }) => KINDS[kind].grants?.(settings)[part] ?? []);
+  const hasGroups = (kind: PipelineKind) =>
+    pipelinesOf(config, [kind]).some(({ settings }) => settings.stack);
+  const kinds = snowflakeKinds(config);
   const steps: [when: string, lines: string[]][] = [
     ['before the first deploy', [...objectsSql(config), ...deployerSql(config, deployer)]],
     [
       'after deploying the foundation, and before the other stacks',
       theirs(sharedGrantsSql(config)),
     ],
-    ...snowflakeKinds(config).map((kind): [string, string[]] => [
-      `after deploying the ${kind} stack${kind === 'ga4' && config.ga4.some((it) => it.stack) ? ' and its groups' : ''}`,
+    ...kinds.map((kind): [string, string[]] => [
+      `after deploying the ${kind} stack${hasGroups(kind) ? ' and its groups' : ''}`,
       [
         ...identitySql(config, kind),
-        ...theirs(tableGrantsSql(config, kind)),
-        ...(kind === 'snowplow' ? otherSchemaGrantsSql(config) : []),
+        ...theirs(grantsOf(kind, 'afterDeploy')),
+        ...grantsOf(kind, 'inOtherSchema'),
       ],
     ]),
-    ["after each pipeline's first load", theirs(readerGrantsSql(config))],
+    [
+      "after each pipeline's first load",
+      theirs(kinds.flatMap((kind) => grantsOf(kind, 'afterFirstLoad'))),
+    ],
   ];
   const to = `the owners of the Snowflake account ${snowflakeNames(config).account}`;
   return steps.map(([when, lines]) => ({ to, when, language: 'sql', lines: [...new Set(lines)] }));
@@ -129,8 +127,7 @@ function snowflakeRequests(config: Config, deployer: string): AccessRequest[] {
 
 function datasetRequest(
   config: Config,
-  kind: PipelineKind,
-  { project, dataset }: DatasetName,
+  { kind, project, dataset }: SourceDatasetUse,
 ): AccessRequest {
   const member = `serviceAccount:${googleNames(config).account(kind).email}`;
   const path = `projects/${project}/datasets/${dataset}`;
@@ -147,15 +144,11 @@ function datasetRequest(
 
 /** What other teams have to do, because the config says that Firn may not. */
 export function accessRequests(config: Config, deployerRole: string): AccessRequest[] {
-  const theirs = (it: { existingGrant: boolean; retired: boolean }) =>
-    it.existingGrant && !it.retired;
+  const datasets = sourceDatasets(config)
+    .filter(({ existingGrant, retired }) => existingGrant && !retired)
+    .map((source) => datasetRequest(config, source));
   return [
     ...(config.snowflake ? snowflakeRequests(config, deployerRole) : []),
-    ...ga4Properties(config)
-      .filter(theirs)
-      .map(({ project, property }) =>
-        datasetRequest(config, 'ga4', { project, dataset: datasetName(property) }),
-      ),
-    ...datasetsRead(syncs(config).filter(theirs)).map((it) => datasetRequest(config, 'sync', it)),
+    ...new Map(datasets.map((request) => [request.lines.join(), request])).values(),
   ].filter(({ lines }) => lines.length > 0);
 }

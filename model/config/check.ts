@@ -1,7 +1,8 @@
 import { closest, distance } from 'fastest-levenshtein';
 import { z } from 'zod';
 import { UsageError } from '../errors.ts';
-import { type ConfigProblem, crossKeyProblems } from './rules.ts';
+import type { ConfigProblem } from './problems.ts';
+import { crossKeyProblems } from './rules.ts';
 import { ANCHOR_KEY, type Config, configSchema } from './schema.ts';
 
 /** Finds the place of a key in the file it came from, as `firn.yaml:12`. */

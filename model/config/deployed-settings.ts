@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import type { PipelineKind } from '../names.ts';
+import type { PipelineKind } from '../kinds/index.ts';
+import { KINDS } from '../kinds/index.ts';
 import { withDefaults } from './defaults.ts';
 import { readDeployedConfig } from './deployed.ts';
 import { configSchema } from './schema.ts';
@@ -10,6 +11,6 @@ export function readDeployedSettings<Settings extends object>(
   text: string,
 ): Settings {
   const deployment = configSchema.pick({ name: true, google: true, snowflake: true });
-  const { shape } = configSchema.shape[kind].unwrap().element;
+  const { shape } = KINDS[kind].schema;
   return withDefaults(z.object({ ...shape, deployment }), readDeployedConfig(text)) as Settings;
 }

@@ -1,10 +1,7 @@
 import { z } from 'zod';
 import { pricesSchema } from '../cost/prices.ts';
-import { ga4Schema } from '../kinds/ga4/config.ts';
-import { historySchema } from '../kinds/history/config.ts';
-import { snowplowSchema } from '../kinds/snowplow/config.ts';
-import { syncSchema } from '../kinds/sync/config.ts';
-import { SNOWFLAKE_KINDS } from '../names.ts';
+import type { KindSchema, PipelineKind } from '../kinds/index.ts';
+import { KINDS, PIPELINE_KINDS, SNOWFLAKE_KINDS } from '../kinds/index.ts';
 import * as value from './values.ts';
 
 export const WAREHOUSE_SIZES = ['XSMALL', 'SMALL', 'MEDIUM', 'LARGE', 'XLARGE', 'XXLARGE'] as const;
@@ -76,6 +73,10 @@ const snowflake = z.strictObject({
   keyPair: keyPair.optional().describe('Log in with a key pair, not by workload identity.'),
 });
 
+const pipelineLists = Object.fromEntries(
+  PIPELINE_KINDS.map((kind) => [kind, z.array(KINDS[kind].schema).default([])]),
+) as { [Name in PipelineKind]: z.ZodDefault<z.ZodArray<KindSchema<Name>>> };
+
 export const configSchema = z.strictObject({
   name: value.shortName.describe('Part of every account-wide name and of the state prefix.'),
   google,
@@ -93,10 +94,7 @@ export const configSchema = z.strictObject({
     .optional()
     .describe('Where Cloud Monitoring sends alerts. Without it there are none.'),
   prices: pricesSchema.prefault({}).describe('For `firn estimate`.'),
-  ga4: z.array(ga4Schema).default([]),
-  sync: z.array(syncSchema).default([]),
-  history: z.array(historySchema).default([]),
-  snowplow: z.array(snowplowSchema).default([]),
+  ...pipelineLists,
 });
 
 /** The content of `firn.yaml`, as people write it. */
@@ -115,7 +113,3 @@ export function configJsonSchema(): object {
     patternProperties: { [ANCHOR_KEY.source]: {} },
   };
 }
-
-export const usesSecrets = ({ snowflake, history, snowplow }: Config): boolean =>
-  snowflake?.keyPair !== undefined ||
-  [...history, ...snowplow].some(({ kafka }) => kafka?.secret !== undefined);

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { UsageError } from '../errors.ts';
 import { FOUNDATION_STACK } from '../names.ts';
-import { type LockEntry, lockEntrySchema } from './entries.ts';
+import { type LockEntry, lockEntrySchema } from './entry.ts';
 
 const lockSchema = z.strictObject({
   /** The two have one shape. A deployment that began with 1 keeps the deployer role of that time. */

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { readDeployedConfig } from '../config/deployed.ts';
+import { KINDS, kindOfStack } from '../kinds/index.ts';
 import {
   type Action,
   actionOf,
@@ -74,15 +75,9 @@ export function describeResource(resource: ResourceChange): Pick<PlanChange, 'no
 
 /** From the address, since the config no longer has what a plan deletes. */
 function subjectOf(stack: string, { name }: ResourceChange): string {
-  const [kind = stack] = stack.split('-');
-  const patterns: Record<string, RegExp> = {
-    ga4: /^property-(\d+)_|^[a-z_]+_(\d+)$/,
-    sync: /^firn_(?:ledger|fence)_(\w+)$|^sync-(\w+?)_(?:load|wake-up|silent)_/,
-    history: /^(?:history[-_]|archive_)([^_]+)/,
-    snowplow: /^(?:snowplow-|archive_)([^_]+)/,
-  };
-  const pipeline = patterns[kind]?.exec(name)?.slice(1).find(Boolean);
-  return pipeline ? `${kind === 'ga4' ? 'property' : kind} ${pipeline}` : `stack ${stack}`;
+  const kind = kindOfStack(stack);
+  const pipeline = kind && KINDS[kind].nameInResource.exec(name)?.slice(1).find(Boolean);
+  return pipeline ? `${KINDS[kind].noun ?? kind} ${pipeline}` : `stack ${stack}`;
 }
 
 function changedSettings(resource: ResourceChange): string[] {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { DATA_GUARD } from '../lock/entries.ts';
+import { DATA_GUARD } from '../lock/entry.ts';
 import { describeResource } from './changes.ts';
 import {
   actionOf,
@@ -28,12 +28,11 @@ function holdsData(resource: ResourceChange): boolean {
         attributeOf(resource, 'name').startsWith('LANDING_')
       );
     case 'google_storage_bucket':
-      // All but the buckets of the code and of the staged files.
+    case 'google_pubsub_subscription':
+      // All but those of the code and of the staged files.
       return !name.startsWith('foundation_');
     case 'google_bigquery_dataset':
       return !name.startsWith('runtime_temporaries-');
-    case 'google_pubsub_subscription':
-      return name.startsWith('snowplow-');
     default:
       // A role owns the tables and views that its runtime made.
       return /^snowflake_(?:database|schema|account_role)$|^google_bigquery_table$/.test(type);

@@ -1,10 +1,9 @@
 import { z } from 'zod';
 import type { Config } from '../../model/config/schema.ts';
-import { datasetName } from '../../model/kinds/ga4/export-types.ts';
-import { ga4Properties } from '../../model/kinds/ga4/settings.ts';
-import { type History, histories } from '../../model/kinds/history/settings.ts';
-import { snowplows } from '../../model/kinds/snowplow/settings.ts';
-import { type DatasetName, syncs } from '../../model/kinds/sync/settings.ts';
+import { KINDS } from '../../model/kinds/index.ts';
+import type { DatasetName } from '../../model/names.ts';
+import type { SourceDatasetUse } from '../../model/pipelines.ts';
+import { kafkaSecrets, pipelinesOf, pubsubTopics, sourceDatasets } from '../../model/pipelines.ts';
 import type { GoogleAccess } from '../adapters/google/access.ts';
 import { unlessStatus } from '../adapters/google/calls.ts';
 import { missingPermissions } from '../adapters/google/permissions.ts';
@@ -12,12 +11,6 @@ import { callRest } from '../adapters/google/rest.ts';
 import { type Checklist, ensure } from '../core/checklist.ts';
 import { FirnError } from '../core/errors.ts';
 import { checkIfAllowed, withRemedy } from './checks.ts';
-
-interface Source extends DatasetName {
-  readonly location: string;
-  readonly existingGrant: boolean;
-  readonly ifAbsent: string;
-}
 
 const datasetPath = ({ project, dataset }: DatasetName) =>
   `bigquery/v2/projects/${project}/datasets/${dataset}`;
@@ -57,7 +50,11 @@ async function mayGrantOn(access: GoogleAccess, name: DatasetName): Promise<bool
   throw new FirnError('denied', 'it has no table by which to test who may grant on it', '');
 }
 
-function checkSource(checks: Checklist, access: GoogleAccess, source: Source): Promise<void> {
+function checkSource(
+  checks: Checklist,
+  access: GoogleAccess,
+  source: SourceDatasetUse,
+): Promise<void> {
   const { project, dataset, location, existingGrant } = source;
   const own =
     'have its owner grant the deployer roles/bigquery.dataOwner, or set existingGrant: true';
@@ -65,7 +62,7 @@ function checkSource(checks: Checklist, access: GoogleAccess, source: Source): P
   return checkIfAllowed(checks, `dataset ${project}.${dataset}`, remedy, async () => {
     const reading = readDataset(access, source);
     const found = await (existingGrant ? reading : reading.catch(withRemedy(own)));
-    ensure(found !== undefined, 'it does not exist', source.ifAbsent);
+    ensure(found !== undefined, 'it does not exist', KINDS[source.kind].sources?.ifAbsent ?? '');
     const faults = [
       found.location.toLowerCase() !== location.toLowerCase() && [
         `it is in ${found.location}, not ${location}`,
@@ -83,42 +80,13 @@ function checkSource(checks: Checklist, access: GoogleAccess, source: Source): P
   });
 }
 
-function sourcesOf(config: Config): Source[] {
-  const all = [
-    ...ga4Properties(config)
-      .filter(({ retired }) => !retired)
-      .map(({ project, property, location, existingGrant }) => ({
-        project,
-        dataset: datasetName(property),
-        location,
-        existingGrant,
-        ifAbsent:
-          "check property and project; Google makes the dataset about a day after the property's BigQuery link",
-      })),
-    ...syncs(config)
-      .filter(({ retired }) => !retired)
-      .flatMap(({ datasets, location, existingGrant }) =>
-        datasets.map((name) => ({
-          ...name,
-          location,
-          existingGrant,
-          ifAbsent: "check the sync's source and alsoReads",
-        })),
-      ),
-  ];
-  return [...new Map(all.map((it) => [JSON.stringify(it), it])).values()];
-}
-
-async function historyDataset(
-  access: GoogleAccess,
-  { dataset, deployment }: History,
-): Promise<string> {
+async function ownDataset(access: GoogleAccess, { name }: Config, kind: string, dataset: string) {
   const found = await readDataset(access, { project: access.project, dataset });
   if (!found) return 'the name is free';
   ensure(
-    found.labels.firn === deployment.name,
+    found.labels.firn === name,
     'it exists, and Firn did not make it',
-    'choose another dataset for the history pipeline',
+    `choose another dataset for the ${kind} pipeline`,
   );
   return 'this deployment made it';
 }
@@ -142,16 +110,18 @@ export async function checkInputs(
   access: GoogleAccess,
   config: Config,
 ): Promise<void> {
-  for (const source of sourcesOf(config)) await checkSource(checks, access, source);
-  for (const history of histories(config)) {
-    await checkIfAllowed(
-      checks,
-      `dataset ${history.dataset}`,
-      'to check it, get roles/bigquery.admin',
-      () => historyDataset(access, history),
+  const sources = sourceDatasets(config).filter(({ retired }) => !retired);
+  for (const source of new Map(sources.map((it) => [JSON.stringify(it), it])).values())
+    await checkSource(checks, access, source);
+  for (const { kind, settings } of pipelinesOf(config)) {
+    const dataset = KINDS[kind].ownDataset?.(settings);
+    if (dataset === undefined) continue;
+    const remedy = 'to check it, get roles/bigquery.admin';
+    await checkIfAllowed(checks, `dataset ${dataset}`, remedy, () =>
+      ownDataset(access, config, kind, dataset),
     );
   }
-  for (const path of new Set(snowplows(config).flatMap(({ pubsub }) => pubsub?.topic ?? []))) {
+  for (const path of pubsubTopics(config)) {
     await checks.check(`topic ${path}`, () => topic(access, path));
   }
 
@@ -178,9 +148,7 @@ export async function checkInputs(
     );
   if (config.snowflake?.keyPair)
     await secret(config.snowflake.keyPair.secret, 'run `firn keypair`');
-  for (const name of new Set(
-    [...config.history, ...config.snowplow].flatMap(({ kafka }) => kafka?.secret ?? []),
-  )) {
+  for (const name of kafkaSecrets(config)) {
     await secret(name, `make it with \`gcloud secrets create ${name} --data-file=<file>\``);
   }
   const { vpcConnector } = config.google;

@@ -3,10 +3,12 @@ import { deployerGoogleRoles, GOOGLE_ROLES } from '../../model/access/deployer.t
 import type { Config } from '../../model/config/schema.ts';
 import {
   TRANSFER_AGENT_ROLE,
+  TRANSFER_API,
   transferAgent,
   transferAgentCommands,
 } from '../../model/kinds/history/settings.ts';
-import { needsStaging } from '../../model/names.ts';
+import { KINDS } from '../../model/kinds/index.ts';
+import { kindApis, kindsInUse, needsStaging } from '../../model/pipelines.ts';
 import type { GoogleAccess } from '../adapters/google/access.ts';
 import { missingOnBucket, missingPermissions } from '../adapters/google/permissions.ts';
 import { callRest } from '../adapters/google/rest.ts';
@@ -182,7 +184,7 @@ export async function checkProject(
   snowflakeIds: readonly string[] | undefined,
 ): Promise<void> {
   const { project } = access;
-  const { backend, ga4, sync, history } = config;
+  const { backend } = config;
   await checkIfAllowed(
     checks,
     'billing',
@@ -191,7 +193,7 @@ export async function checkProject(
   );
   await checks.check('roles', () => roles(access, config));
   if (backend) await checks.check('state bucket', () => stateBucket(access, backend.bucket));
-  if (ga4.length + sync.length + history.length > 0) {
+  if (kindsInUse(config).some((kind) => KINDS[kind].runsAs === 'function')) {
     await checkIfAllowed(
       checks,
       'Scheduler region',
@@ -199,7 +201,7 @@ export async function checkProject(
       () => schedulerRegion(access, config),
     );
   }
-  if (history.length > 0) {
+  if (kindApis(config).includes(TRANSFER_API)) {
     await checkIfAllowed(
       checks,
       'Data Transfer agent',

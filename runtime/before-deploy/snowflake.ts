@@ -5,10 +5,9 @@ import {
   deployerGrants,
 } from '../../model/access/deployer.ts';
 import type { Config } from '../../model/config/schema.ts';
-import { sinkName } from '../../model/kinds/ga4/export-types.ts';
-import { ga4Properties, ga4ViewNames } from '../../model/kinds/ga4/settings.ts';
-import { syncNames, syncs } from '../../model/kinds/sync/settings.ts';
-import { needsStaging, snowflakeKinds, snowflakeNames, snowflakeOf } from '../../model/names.ts';
+import { KINDS } from '../../model/kinds/index.ts';
+import { snowflakeNames, snowflakeOf } from '../../model/names.ts';
+import { needsStaging, pipelinesOf, snowflakeKinds } from '../../model/pipelines.ts';
 import { quoteName, snowflakeString } from '../../model/quoting.ts';
 import { Privileges } from '../adapters/snowflake/privileges.ts';
 import { type Checklist, ensure } from '../core/checklist.ts';
@@ -52,13 +51,9 @@ async function freeTableNames(connection: Connection, config: Config): Promise<s
   const rows = await connection.query(
     new Sql(`SHOW OBJECTS IN SCHEMA ${quoteName(database, schema)}`),
   );
-  const wanted = [
-    ...ga4Properties(config).flatMap((it) => [
-      ...it.sinks.map((type) => sinkName(it.property, type)),
-      ...ga4ViewNames(it).all.map(([, , name]) => name),
-    ]),
-    ...syncs(config).map((it) => syncNames(it).sink[2]),
-  ];
+  const wanted = pipelinesOf(config).flatMap(
+    ({ kind, settings }) => KINDS[kind].reservedNames?.(settings) ?? [],
+  );
   const taken = wanted.filter((name) => rows.some((row) => row.name === name));
   ensure(
     taken.length === 0,

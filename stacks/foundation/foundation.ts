@@ -2,7 +2,7 @@ import { TimeProvider } from '@cdktf/provider-time/lib/provider/index.js';
 import { Sleep } from '@cdktf/provider-time/lib/sleep/index.js';
 import { Construct } from 'constructs';
 import type { Config } from '../../model/config/schema.ts';
-import { needsStaging, stagingLocations } from '../../model/names.ts';
+import { needsStaging, stagingLocations } from '../../model/pipelines.ts';
 import { wakeUpMetric } from '../shared/alerts.ts';
 import { constructAt } from '../shared/unmanage.ts';
 import { GoogleFoundation } from './google.ts';

@@ -3,8 +3,9 @@ import { ProjectService } from '@cdktf/provider-google/lib/project-service/index
 import { ServiceAccount } from '@cdktf/provider-google/lib/service-account/index.js';
 import type { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
-import { type Config, usesSecrets } from '../../model/config/schema.ts';
+import type { Config } from '../../model/config/schema.ts';
 import { googleNames } from '../../model/names.ts';
+import { kindApis, usesSecrets } from '../../model/pipelines.ts';
 import { privateBucket } from '../shared/buckets.ts';
 import { PREVENT_DESTROY, withAddress } from '../shared/terraform.ts';
 
@@ -27,11 +28,6 @@ const APIS = [
 /** Where Cloud Build finds its copy of a function's source. */
 const BUILD_BUCKETS = ['gcf-v2-sources-', 'gcf-v2-uploads-', 'run-sources-'];
 
-const optionalApis = (config: Config): string[] => [
-  ...(usesSecrets(config) ? ['secretmanager'] : []),
-  ...(config.history.length > 0 ? ['bigquerydatatransfer'] : []),
-];
-
 /** The APIs, buckets and accounts that every pipeline needs. */
 export class GoogleFoundation extends Construct {
   /** Those that every deployment has. Waiting for one that comes later would replace a grant. */
@@ -49,7 +45,8 @@ export class GoogleFoundation extends Construct {
         disableOnDestroy: false,
       });
     this.apis = APIS.map(enable);
-    for (const api of optionalApis(config)) enable(api);
+    if (usesSecrets(config)) enable('secretmanager');
+    for (const api of kindApis(config)) enable(api);
     const dependsOn = this.apis;
 
     privateBucket(this, 'deploy', {

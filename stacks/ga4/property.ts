@@ -1,28 +1,31 @@
 import { BigqueryDatasetAccessA } from '@cdktf/provider-google/lib/bigquery-dataset-access/index.js';
+import { GrantPrivilegesToAccountRole } from '@cdktf/provider-snowflake/lib/grant-privileges-to-account-role/index.js';
 import { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
 import { OBJECT_PRIVILEGES } from '../../model/access/privileges.ts';
 import { datasetName, sinkName } from '../../model/kinds/ga4/export-types.ts';
 import { type Ga4Property, ga4Names } from '../../model/kinds/ga4/settings.ts';
 import { SINK_LAYOUT } from '../../model/layouts.ts';
+import type { LockEntry } from '../../model/lock/entry.ts';
+import { LOG_LINES } from '../../model/log-lines.ts';
 import { googleNames, snowflakeNames } from '../../model/names.ts';
-import type { Alerts } from '../shared/alerts.ts';
+import type { FirnStack } from '../shared/firn-stack.ts';
+import type { KindConstructs, PipelineProps } from '../shared/kind.ts';
 import { grantsToRole, protectedTable } from '../shared/snowflake-objects.ts';
 import { StagedLoadResources } from '../shared/staged-load.ts';
 import type { RuntimeDependencies } from '../shared/staged-runtime.ts';
+import { constructAt, unmanage } from '../shared/unmanage.ts';
 import { WakeUp } from '../shared/wake-up.ts';
+import { Ga4Runtime } from './runtime.ts';
 
-export interface Ga4PropertyLoadProps {
-  readonly settings: Ga4Property;
-  /** Empty if the shared runtime is in another stack. */
-  readonly runtime: RuntimeDependencies;
-  readonly alerts: Alerts | undefined;
-}
+type Props = PipelineProps<Ga4Property, RuntimeDependencies>;
 
 /** Everything that one property adds to a deployment. */
-export class Ga4PropertyLoad extends Construct {
-  constructor(scope: Construct, id: string, { settings, runtime, alerts }: Ga4PropertyLoadProps) {
+class Ga4PropertyLoad extends Construct {
+  constructor(scope: Construct, id: string, { settings, runtime: shared, alerts }: Props) {
     super(scope, id);
+    // A group's stack is deployed after the runtime's, so it has nothing to wait for.
+    const runtime = settings.stack ? { ready: [], role: [] } : shared;
     const { deployment, property, retired, excludeNulls, timeTravelDays } = settings;
     const names = snowflakeNames(deployment);
     const grant = grantsToRole(deployment, 'runtime', names.role('ga4'), runtime.role);
@@ -61,3 +64,24 @@ export class Ga4PropertyLoad extends Construct {
     alerts?.onSilenceOf(this, property);
   }
 }
+
+/** A view reads with its owner's rights, so the runtime's grants on a property's tables stay too. */
+function keepTableGrants(stack: FirnStack, { owner, resource }: LockEntry): void {
+  const [property, type] = owner.split('/');
+  const table = resource?.address.replace('snowflake_table.', '') ?? '';
+  const scope = constructAt(stack, `property-${property}`);
+  if (type) {
+    for (const role of ['reader', 'runtime']) {
+      unmanage(constructAt(scope, table), role, GrantPrivilegesToAccountRole);
+    }
+  } else if (table.startsWith('firn_ledger_')) {
+    unmanage(constructAt(scope, 'load', table), 'runtime', GrantPrivilegesToAccountRole);
+  }
+}
+
+export const ga4Constructs: KindConstructs<Ga4Property, RuntimeDependencies> = {
+  logAlerts: { 'Property stale': LOG_LINES.stale, 'Pipe stopped': LOG_LINES.pipeStopped },
+  addRuntime: (stack, config) => new Ga4Runtime(stack, 'runtime', config),
+  addPipeline: (stack, id, props) => new Ga4PropertyLoad(stack, id, props),
+  keepReadable: keepTableGrants,
+};

@@ -5,22 +5,19 @@ import { BigqueryTable } from '@cdktf/provider-google/lib/bigquery-table/index.j
 import { Sleep } from '@cdktf/provider-time/lib/sleep/index.js';
 import { Construct } from 'constructs';
 import { type History, historyNames, tableColumns } from '../../model/kinds/history/settings.ts';
+import { LOG_LINES } from '../../model/log-lines.ts';
 import { MINUTE_MS } from '../../model/time.ts';
-import type { Alerts } from '../shared/alerts.ts';
 import { archiveBucket, bucketGrant, bucketLocationFor } from '../shared/buckets.ts';
+import type { KindConstructs, PipelineProps } from '../shared/kind.ts';
 import { PREVENT_DESTROY, withAddress } from '../shared/terraform.ts';
 import { WakeUp } from '../shared/wake-up.ts';
-import type { HistoryRuntime } from './runtime.ts';
+import { HistoryRuntime } from './runtime.ts';
 
-export interface HistoryPipelineProps {
-  readonly settings: History;
-  readonly runtime: HistoryRuntime;
-  readonly alerts: Alerts | undefined;
-}
+type Props = PipelineProps<History, HistoryRuntime>;
 
 /** One pipeline's archive, dataset, tables and transfers, and its consumer's wake-up. */
-export class HistoryPipeline extends Construct {
-  constructor(scope: Construct, id: string, { settings, runtime, alerts }: HistoryPipelineProps) {
+class HistoryPipeline extends Construct {
+  constructor(scope: Construct, id: string, { settings, runtime, alerts }: Props) {
     super(scope, id);
     const { deployment, name, location, retired } = settings;
     const names = historyNames(settings);
@@ -110,3 +107,9 @@ export class HistoryPipeline extends Construct {
     alerts?.onSilenceOf(this, name);
   }
 }
+
+export const historyConstructs: KindConstructs<History, HistoryRuntime> = {
+  logAlerts: { 'Consumer behind': LOG_LINES.behind, 'Transfer failed': LOG_LINES.transferFailed },
+  addRuntime: (stack, config) => new HistoryRuntime(stack, 'runtime', config),
+  addPipeline: (stack, id, props) => new HistoryPipeline(stack, id, props),
+};

@@ -9,6 +9,7 @@ import { Construct } from 'constructs';
 import type { Config } from '../../model/config/schema.ts';
 import { transferAgent } from '../../model/kinds/history/settings.ts';
 import { googleNames } from '../../model/names.ts';
+import { kafkaSecrets } from '../../model/pipelines.ts';
 import { grantKafkaSecrets } from '../shared/runtime-account.ts';
 import { RuntimeFunction } from '../shared/runtime-function.ts';
 
@@ -25,7 +26,9 @@ export class HistoryRuntime extends Construct {
     const { project } = config.google;
     new TimeProvider(this, 'time');
 
-    this.consumer = new RuntimeFunction(this, 'function', { config, kind: 'history' }).account;
+    // A consumer holds a batch in memory, so it has an instance to itself.
+    const props = { config, kind: 'history', concurrency: 1 } as const;
+    this.consumer = new RuntimeFunction(this, 'function', props).account;
     this.transfer = new ServiceAccount(this, 'transfer', {
       accountId: names.account('transfer').id,
       displayName: 'Firn: Data Transfer reads the archives as this',
@@ -50,7 +53,7 @@ export class HistoryRuntime extends Construct {
       const role = 'roles/bigquery.jobUser';
       new ProjectIamMember(account, 'jobs', { project, role, member: account.member });
     }
-    grantKafkaSecrets(this, this.consumer, config.history);
+    grantKafkaSecrets(this, this.consumer, kafkaSecrets(config, ['history']));
     this.ready = this.node.findAll().filter(TerraformResource.isTerraformResource);
   }
 }

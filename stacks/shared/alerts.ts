@@ -3,27 +3,16 @@ import { MonitoringAlertPolicy } from '@cdktf/provider-google/lib/monitoring-ale
 import { MonitoringNotificationChannel } from '@cdktf/provider-google/lib/monitoring-notification-channel/index.js';
 import type { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
+import type { PipelineKind } from '../../model/kinds/index.ts';
 import { LOG_LINES } from '../../model/log-lines.ts';
-import { type Deployment, googleNames, type PipelineKind } from '../../model/names.ts';
+import { type Deployment, googleNames } from '../../model/names.ts';
 import { SECOND_MS } from '../../model/time.ts';
 
 const IN_CLOUD_RUN = 'resource.type="cloud_run_revision"';
 const lineIs = (line: string) => `jsonPayload.message="${line}"`;
 
-/** The log lines that have an alert of their own, by the heading of its entry in the runbook. */
-const OWN_ALERTS: Record<PipelineKind, Record<string, string>> = {
-  ga4: { 'Property stale': LOG_LINES.stale, 'Pipe stopped': LOG_LINES.pipeStopped },
-  sync: { 'Pipe stopped': LOG_LINES.pipeStopped },
-  history: { 'Consumer behind': LOG_LINES.behind, 'Transfer failed': LOG_LINES.transferFailed },
-  snowplow: {
-    'Loader behind': LOG_LINES.loaderBehind,
-    'Bad rows': LOG_LINES.badRows,
-    'Rows rejected': LOG_LINES.rowsRejected,
-  },
-};
-
-function logAlerts(kind: PipelineKind) {
-  const own = Object.entries(OWN_ALERTS[kind]);
+function logAlerts(titledLines: Readonly<Record<string, string>>) {
+  const own = Object.entries(titledLines);
   // By severity, so that a crash or a timeout counts too.
   const errors = [
     `(severity>=ERROR OR ${lineIs(LOG_LINES.held)})`,
@@ -81,9 +70,9 @@ export class Alerts extends Construct {
     };
   }
 
-  onLogsOf(kind: PipelineKind, services = [googleNames(this.#deployment).function(kind)]): void {
+  onLogsOf(kind: PipelineKind, services: string[], lines: Record<string, string>): void {
     const service = `resource.labels.service_name=(${services.map((name) => `"${name}"`).join(' OR ')})`;
-    for (const { title, filter, atMostEvery } of logAlerts(kind)) {
+    for (const { title, filter, atMostEvery } of logAlerts(lines)) {
       const conditionMatchedLog = {
         filter: `${IN_CLOUD_RUN} AND ${service} AND ${filter}`,
         labelExtractors: { pipeline: 'EXTRACT(jsonPayload.pipeline)' },

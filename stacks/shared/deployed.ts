@@ -5,12 +5,8 @@ import { StorageBucketObject } from '@cdktf/provider-google/lib/storage-bucket-o
 import { AssetType, TerraformAsset } from 'cdktf';
 import type { Construct } from 'constructs';
 import { writeDeployedConfig } from '../../model/config/deployed.ts';
-import {
-  configObject,
-  type Deployment,
-  googleNames,
-  type PipelineKind,
-} from '../../model/names.ts';
+import type { PipelineKind } from '../../model/kinds/index.ts';
+import { configObject, type Deployment, googleNames } from '../../model/names.ts';
 import { escapeTemplate } from './terraform.ts';
 
 // What the stacks hand to the runtime: its code and its settings.

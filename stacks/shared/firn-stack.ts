@@ -4,7 +4,8 @@ import { SnowflakeProvider } from '@cdktf/provider-snowflake/lib/provider/index.
 import { GcsBackend, LocalBackend, TerraformStack } from 'cdktf';
 import type { Construct } from 'constructs';
 import type { Config } from '../../model/config/schema.ts';
-import type { LockEntry } from '../../model/lock/entries.ts';
+import { KINDS, kindOfStack } from '../../model/kinds/index.ts';
+import type { LockEntry } from '../../model/lock/entry.ts';
 import type { Lock } from '../../model/lock/lock.ts';
 import { FOUNDATION_STACK, snowflakeNames } from '../../model/names.ts';
 
@@ -43,7 +44,8 @@ export class FirnStack extends TerraformStack {
     const { project, region } = config.google;
     new GoogleProvider(this, 'google', { project, region, defaultLabels: { firn: config.name } });
     this.addOverride('terraform.required_providers.google.version', '>= 6.49.2, < 7.0.0');
-    if (config.snowflake && id !== 'history') this.#addSnowflakeProvider();
+    const kind = kindOfStack(id);
+    if (config.snowflake && (!kind || KINDS[kind].snowflake)) this.#addSnowflakeProvider();
 
     const resourcesHere = (holdings: readonly LockEntry[]) =>
       holdings.flatMap(({ resource }) => (resource?.stack === id ? [resource] : []));

@@ -3,7 +3,8 @@ import { ServiceAccount } from '@cdktf/provider-google/lib/service-account/index
 import { ServiceAccountIamMember } from '@cdktf/provider-google/lib/service-account-iam-member/index.js';
 import type { Construct } from 'constructs';
 import type { Config } from '../../model/config/schema.ts';
-import { googleNames, type PipelineKind } from '../../model/names.ts';
+import type { PipelineKind } from '../../model/kinds/index.ts';
+import { googleNames } from '../../model/names.ts';
 import { bucketGrant } from './buckets.ts';
 
 /** The account that a pipeline kind runs as, with what every kind needs. */
@@ -37,9 +38,9 @@ export function runtimeAccount(
 export function grantKafkaSecrets(
   scope: Construct,
   { member }: ServiceAccount,
-  pipelines: Config['history' | 'snowplow'],
+  secrets: string[],
 ): void {
-  for (const secretId of new Set(pipelines.flatMap(({ kafka }) => kafka?.secret ?? []))) {
+  for (const secretId of secrets) {
     const role = 'roles/secretmanager.secretAccessor';
     new SecretManagerSecretIamMember(scope, `secret-${secretId}`, { secretId, role, member });
   }

@@ -3,18 +3,19 @@ import { Cloudfunctions2Function } from '@cdktf/provider-google/lib/cloudfunctio
 import type { ServiceAccount } from '@cdktf/provider-google/lib/service-account/index.js';
 import { Construct } from 'constructs';
 import type { Config } from '../../model/config/schema.ts';
+import type { PipelineKind } from '../../model/kinds/index.ts';
 import { googleNames } from '../../model/names.ts';
 import { FUNCTION_TIMEOUT_MS, SECOND_MS } from '../../model/time.ts';
 import { bundleObject, runtimeVariables, SOURCE_MAPS_FLAG } from './deployed.ts';
 import { runtimeAccount } from './runtime-account.ts';
 
-/** A staged load mostly waits, so many can share an instance; a consumer holds a batch in memory. */
-const WAKE_UPS_PER_INSTANCE = { ga4: 20, sync: 20, history: 1 };
 const MAX_INSTANCES = 20;
 
 export interface RuntimeFunctionProps {
   readonly config: Config;
-  readonly kind: keyof typeof WAKE_UPS_PER_INSTANCE;
+  readonly kind: PipelineKind;
+  /** How many wake-ups one instance serves at once. */
+  readonly concurrency: number;
 }
 
 /** A pipeline kind's function and the account it runs as, from the prebuilt bundle. */
@@ -22,7 +23,7 @@ export class RuntimeFunction extends Construct {
   readonly account: ServiceAccount;
   readonly invoker: CloudRunServiceIamMember;
 
-  constructor(scope: Construct, id: string, { config, kind }: RuntimeFunctionProps) {
+  constructor(scope: Construct, id: string, { config, kind, concurrency }: RuntimeFunctionProps) {
     super(scope, id);
     const names = googleNames(config);
     const { project, region, vpcConnector } = config.google;
@@ -45,7 +46,7 @@ export class RuntimeFunction extends Construct {
         timeoutSeconds: FUNCTION_TIMEOUT_MS / SECOND_MS,
         availableMemory: '1Gi',
         availableCpu: '1',
-        maxInstanceRequestConcurrency: WAKE_UPS_PER_INSTANCE[kind],
+        maxInstanceRequestConcurrency: concurrency,
         maxInstanceCount: MAX_INSTANCES,
         // All traffic, so that Snowflake sees the address of the network's NAT.
         ...(vpcConnector && { vpcConnector, vpcConnectorEgressSettings: 'ALL_TRAFFIC' }),

@@ -5,7 +5,7 @@ import { Table, type TableConfig } from '@cdktf/provider-snowflake/lib/table/ind
 import type { TerraformResource } from 'cdktf';
 import type { Construct } from 'constructs';
 import { COLUMN_TYPES, type Layout } from '../../model/layouts.ts';
-import { tableLogicalId } from '../../model/lock/entries.ts';
+import { tableLogicalId } from '../../model/lock/entry.ts';
 import { type Deployment, type ObjectName, snowflakeOf } from '../../model/names.ts';
 import { quoteName } from '../../model/quoting.ts';
 import { PREVENT_DESTROY, replacedWith, withAddress } from './terraform.ts';

@@ -5,14 +5,10 @@ import { GrantAccountRole } from '@cdktf/provider-snowflake/lib/grant-account-ro
 import { ServiceUser } from '@cdktf/provider-snowflake/lib/service-user/index.js';
 import type { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
-import { runtimeGrants, trustGoogleAccount } from '../../model/access/privileges.ts';
-import {
-  type Deployment,
-  keyPairOf,
-  type PipelineKind,
-  snowflakeNames,
-  snowflakeOf,
-} from '../../model/names.ts';
+import { runtimeGrants } from '../../model/access/grant-statements.ts';
+import { trustGoogleAccount } from '../../model/access/privileges.ts';
+import { isStreaming, type PipelineKind } from '../../model/kinds/index.ts';
+import { type Deployment, keyPairOf, snowflakeNames, snowflakeOf } from '../../model/names.ts';
 import { quoteName } from '../../model/quoting.ts';
 import { SnowflakeRole } from './snowflake-role.ts';
 import { recreatedWith } from './terraform.ts';
@@ -56,7 +52,7 @@ export class SnowflakeUser extends Construct {
     }
 
     // Snowpipe Streaming names no role, and acts in this one.
-    const defaultRole = kind === 'snowplow' ? roleName : undefined;
+    const defaultRole = isStreaming(kind) ? roleName : undefined;
     const user = new ServiceUser(this, 'user', {
       name,
       defaultRole,

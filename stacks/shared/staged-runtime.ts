@@ -2,6 +2,7 @@ import type { ServiceAccount } from '@cdktf/provider-google/lib/service-account/
 import type { TerraformResource } from 'cdktf';
 import type { Construct } from 'constructs';
 import type { Config } from '../../model/config/schema.ts';
+import type { PipelineKind } from '../../model/kinds/index.ts';
 import { googleNames } from '../../model/names.ts';
 import { bucketGrant } from './buckets.ts';
 import { RuntimeFunction } from './runtime-function.ts';
@@ -19,10 +20,15 @@ export interface RuntimeDependencies {
 export function stagedRuntime(
   scope: Construct,
   config: Config,
-  kind: 'ga4' | 'sync',
+  kind: PipelineKind,
   locations: readonly string[],
 ): RuntimeDependencies & { account: ServiceAccount } {
-  const { account, invoker } = new RuntimeFunction(scope, 'function', { config, kind });
+  // A staged load mostly waits, so many can share an instance.
+  const { account, invoker } = new RuntimeFunction(scope, 'function', {
+    config,
+    kind,
+    concurrency: 20,
+  });
   const { role } = new SnowflakeUser(scope, 'snowflake', { deployment: config, kind, account });
   // BigQuery writes an export as its caller, and may delete and rewrite a file.
   for (const location of new Set(locations)) {

@@ -2,7 +2,8 @@ import { createHash } from 'node:crypto';
 import { CloudSchedulerJob } from '@cdktf/provider-google/lib/cloud-scheduler-job/index.js';
 import type { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
-import { type Deployment, googleNames, type PipelineKind } from '../../model/names.ts';
+import type { PipelineKind } from '../../model/kinds/index.ts';
+import { type Deployment, googleNames } from '../../model/names.ts';
 import { FUNCTION_TIMEOUT_MS, SECOND_MS, WAKE_MINUTES } from '../../model/time.ts';
 import { settingsObject } from './deployed.ts';
 

@@ -5,8 +5,8 @@ import type { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
 import { writeDeployedConfig } from '../../model/config/deployed.ts';
 import { type Snowplow, snowplowNames } from '../../model/kinds/snowplow/settings.ts';
+import { LOG_LINES } from '../../model/log-lines.ts';
 import { DAY_MS, SECOND_MS } from '../../model/time.ts';
-import type { Alerts } from '../shared/alerts.ts';
 import { archiveBucket, bucketGrant } from '../shared/buckets.ts';
 import {
   contentHash,
@@ -14,20 +14,17 @@ import {
   SOURCE_MAPS_FLAG,
   settingsObject,
 } from '../shared/deployed.ts';
-import type { SnowplowRuntime } from './runtime.ts';
+import type { KindConstructs, PipelineProps } from '../shared/kind.ts';
+import { SnowplowRuntime } from './runtime.ts';
 
 const MOUNT = '/firn';
 const HEALTH = { httpGet: { path: '/health' }, timeoutSeconds: 5 };
 
-export interface SnowplowLoaderProps {
-  readonly settings: Snowplow;
-  readonly runtime: SnowplowRuntime;
-  readonly alerts: Alerts | undefined;
-}
+type Props = PipelineProps<Snowplow, SnowplowRuntime>;
 
 /** One pipeline's subscription, its bucket for bad rows, and its always-on worker. */
-export class SnowplowLoader extends Construct {
-  constructor(scope: Construct, id: string, { settings, runtime, alerts }: SnowplowLoaderProps) {
+class SnowplowLoader extends Construct {
+  constructor(scope: Construct, id: string, { settings, runtime, alerts }: Props) {
     super(scope, id);
     const { deployment, name, pubsub, retired } = settings;
     const names = snowplowNames(settings);
@@ -100,3 +97,13 @@ export class SnowplowLoader extends Construct {
     });
   }
 }
+
+export const snowplowConstructs: KindConstructs<Snowplow, SnowplowRuntime> = {
+  logAlerts: {
+    'Loader behind': LOG_LINES.loaderBehind,
+    'Bad rows': LOG_LINES.badRows,
+    'Rows rejected': LOG_LINES.rowsRejected,
+  },
+  addRuntime: (stack, config) => new SnowplowRuntime(stack, 'runtime', config),
+  addPipeline: (stack, id, props) => new SnowplowLoader(stack, id, props),
+};

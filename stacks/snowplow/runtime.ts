@@ -5,6 +5,7 @@ import { Sleep } from '@cdktf/provider-time/lib/sleep/index.js';
 import { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
 import type { Config } from '../../model/config/schema.ts';
+import { kafkaSecrets } from '../../model/pipelines.ts';
 import { bundleObject } from '../shared/deployed.ts';
 import { grantKafkaSecrets, runtimeAccount } from '../shared/runtime-account.ts';
 import { SnowflakeUser } from '../shared/snowflake-user.ts';
@@ -20,7 +21,7 @@ export class SnowplowRuntime extends Construct {
     super(scope, id);
     new TimeProvider(this, 'time');
     const account = runtimeAccount(this, config, 'snowplow');
-    grantKafkaSecrets(this, account, config.snowplow);
+    grantKafkaSecrets(this, account, kafkaSecrets(config, ['snowplow']));
     new SnowflakeUser(this, 'snowflake', { deployment: config, kind: 'snowplow', account });
     // A worker that cannot read its code yet fails the deploy.
     this.ready = new Sleep(this, 'iam-propagation', {

@@ -1,22 +1,20 @@
 import { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
 import { type Sync, syncNames } from '../../model/kinds/sync/settings.ts';
+import { LOG_LINES } from '../../model/log-lines.ts';
 import { snowflakeNames } from '../../model/names.ts';
-import type { Alerts } from '../shared/alerts.ts';
+import type { KindConstructs, PipelineProps } from '../shared/kind.ts';
 import { grantsToRole } from '../shared/snowflake-objects.ts';
 import { StagedLoadResources } from '../shared/staged-load.ts';
 import type { RuntimeDependencies } from '../shared/staged-runtime.ts';
 import { WakeUp } from '../shared/wake-up.ts';
+import { SyncRuntime } from './runtime.ts';
 
-export interface SyncLoadProps {
-  readonly settings: Sync;
-  readonly runtime: RuntimeDependencies;
-  readonly alerts: Alerts | undefined;
-}
+type Props = PipelineProps<Sync, RuntimeDependencies>;
 
 /** What one sync adds to a deployment. Its table follows the source, and so is the runtime's. */
-export class SyncLoad extends Construct {
-  constructor(scope: Construct, id: string, { settings, runtime, alerts }: SyncLoadProps) {
+class SyncLoad extends Construct {
+  constructor(scope: Construct, id: string, { settings, runtime, alerts }: Props) {
     super(scope, id);
     const { deployment, name, retired } = settings;
     new StagedLoadResources(this, 'load', {
@@ -39,3 +37,9 @@ export class SyncLoad extends Construct {
     alerts?.onSilenceOf(this, name);
   }
 }
+
+export const syncConstructs: KindConstructs<Sync, RuntimeDependencies> = {
+  logAlerts: { 'Pipe stopped': LOG_LINES.pipeStopped },
+  addRuntime: (stack, config) => new SyncRuntime(stack, 'runtime', config),
+  addPipeline: (stack, id, props) => new SyncLoad(stack, id, props),
+};

@@ -6,8 +6,9 @@ import { ProjectIamMember } from '@cdktf/provider-google/lib/project-iam-member/
 import type { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
 import type { Config } from '../../model/config/schema.ts';
-import { datasetsRead, syncs } from '../../model/kinds/sync/settings.ts';
+import { syncs } from '../../model/kinds/sync/settings.ts';
 import { googleNames } from '../../model/names.ts';
+import { sourceDatasets } from '../../model/pipelines.ts';
 import { DAY_MS } from '../../model/time.ts';
 import { type RuntimeDependencies, stagedRuntime } from '../shared/staged-runtime.ts';
 
@@ -65,11 +66,12 @@ export class SyncRuntime extends Construct implements RuntimeDependencies {
       }
     }
     // Once for a dataset, however many syncs read it, so that retiring one spares the others.
-    for (const { project, dataset } of datasetsRead(
-      all.filter((it) => !it.retired && !it.existingGrant),
-    )) {
+    const sources = sourceDatasets(config, ['sync'])
+      .filter(({ retired, existingGrant }) => !retired && !existingGrant)
+      .map((source) => [`source-${source.project}-${source.dataset}`, source] as const);
+    for (const [id, { project, dataset }] of new Map(sources)) {
       // Not dataset_iam_member, which removes the authorized views from the dataset it edits.
-      new BigqueryDatasetAccessA(this, `source-${project}-${dataset}`, {
+      new BigqueryDatasetAccessA(this, id, {
         ...{ project, datasetId: dataset, role: 'READER' },
         userByEmail: account.email,
       });

@@ -49,6 +49,7 @@ export function historyNames({ deployment, name, kafka }: History) {
   };
 }
 
+export const TRANSFER_API = 'bigquerydatatransfer';
 export const TRANSFER_AGENT_ROLE = 'roles/bigquerydatatransfer.serviceAgent';
 
 export const transferAgent = (projectNumber: string): string =>

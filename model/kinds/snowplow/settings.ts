@@ -37,8 +37,8 @@ export function snowplowNames({ deployment, name, kafka, table }: Snowplow) {
   const google = googleNames(deployment);
   const { inSchema } = snowflakeNames(deployment);
   return {
-    worker: google.worker(name),
-    subscription: google.worker(name),
+    worker: google.worker('snowplow', name),
+    subscription: google.worker('snowplow', name),
     archiveBucket: google.archiveBucket(name),
     archiveId: `archive_${name}`,
     group: kafka?.group ?? `firn-${deployment.name}-${name}`,

@@ -1,11 +1,7 @@
 import type { Config } from '../../config/schema.ts';
+import type { DatasetName } from '../../names.ts';
 import { type Deployment, snowflakeNames, stagedLoadNames } from '../../names.ts';
 import type { SyncConfig } from './config.ts';
-
-export interface DatasetName {
-  readonly project: string;
-  readonly dataset: string;
-}
 
 /** All that the runtime needs to know about one sync. */
 export interface Sync extends Omit<SyncConfig, 'source' | 'location'> {
@@ -35,10 +31,3 @@ export const syncNames = ({ deployment, name, location }: Sync) => ({
   ...stagedLoadNames(deployment, 'sync', name.toLowerCase(), location),
   sink: snowflakeNames(deployment).inSchema(name.toUpperCase()),
 });
-
-/** The datasets that some of these read, each once. */
-export const datasetsRead = (some: readonly Sync[]): DatasetName[] => [
-  ...new Map(
-    some.flatMap(({ datasets }) => datasets).map((it) => [`${it.project}.${it.dataset}`, it]),
-  ).values(),
-];

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { headline } from '../../../cli/text/status.ts';
 import { checkConfig } from '../../../model/config/check.ts';
 import { monthlyCost } from '../../../model/cost/bill.ts';
-import { ga4Usage } from '../../../model/cost/usage.ts';
+import { ga4Usage } from '../../../model/kinds/ga4/kind.ts';
 import { backfills, steadyMonth } from '../../simulation/cost.ts';
 import { newProject, World } from '../../simulation/world.ts';
 import { configWith, settingsWith } from '../../support/config.ts';

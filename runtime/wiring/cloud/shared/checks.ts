@@ -1,9 +1,9 @@
 import { writeDeployedConfig } from '../../../../model/config/deployed.ts';
+import type { PipelineKind } from '../../../../model/kinds/index.ts';
 import {
   configObject,
   type Deployment,
   googleNames,
-  type PipelineKind,
   type StagedLoadNames,
 } from '../../../../model/names.ts';
 import { quoteName } from '../../../../model/quoting.ts';

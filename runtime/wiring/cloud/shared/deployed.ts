@@ -1,5 +1,6 @@
 import { readDeployedSettings } from '../../../../model/config/deployed-settings.ts';
-import { configObject, type PipelineKind } from '../../../../model/names.ts';
+import type { PipelineKind } from '../../../../model/kinds/index.ts';
+import { configObject } from '../../../../model/names.ts';
 import { googleAccess } from '../../../adapters/google/access.ts';
 import { GcsBucket } from '../../../adapters/google/gcs-bucket.ts';
 

@@ -1,5 +1,5 @@
 import { pino } from 'pino';
-import type { PipelineKind } from '../../../../model/names.ts';
+import type { PipelineKind } from '../../../../model/kinds/index.ts';
 import { ERROR, stackOf } from '../../../core/errors.ts';
 import type { Log } from '../../../core/log.ts';
 

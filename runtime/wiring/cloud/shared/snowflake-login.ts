@@ -1,7 +1,7 @@
+import type { PipelineKind } from '../../../../model/kinds/index.ts';
 import {
   type Deployment,
   keyPairOf,
-  type PipelineKind,
   snowflakeNames,
   snowflakeOf,
 } from '../../../../model/names.ts';

@@ -1,11 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import type { PipelineKind } from '../../../../model/kinds/index.ts';
 import type { CopySettings } from '../../../../model/layouts.ts';
-import {
-  type Deployment,
-  googleNames,
-  type PipelineKind,
-  type StagedLoadNames,
-} from '../../../../model/names.ts';
+import { type Deployment, googleNames, type StagedLoadNames } from '../../../../model/names.ts';
 import { FUNCTION_TIMEOUT_MS } from '../../../../model/time.ts';
 import type { GoogleAccess } from '../../../adapters/google/access.ts';
 import { GcsBucket } from '../../../adapters/google/gcs-bucket.ts';

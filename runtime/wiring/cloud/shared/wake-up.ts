@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { PipelineKind } from '../../../../model/kinds/index.ts';
 import { LOG_LINES } from '../../../../model/log-lines.ts';
-import type { PipelineKind } from '../../../../model/names.ts';
 import { WORK_BUDGET_MS } from '../../../../model/time.ts';
 import type { GoogleAccess } from '../../../adapters/google/access.ts';
 import { faultOf } from '../../../core/errors.ts';

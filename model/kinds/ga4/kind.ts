@@ -1,0 +1,99 @@
+import type { PipelineGrants } from '../../access/privileges.ts';
+import { ledgerGrantsSql, selectGrantSql, tableGrantSql } from '../../access/privileges.ts';
+import type { Usage, Volume } from '../../cost/usage.ts';
+import {
+  COMPRESSED,
+  DAYS_A_MONTH,
+  SMALLEST_QUERY_BYTES,
+  stagedUsage,
+  timesAMonth,
+} from '../../cost/usage.ts';
+import type { LockEntry } from '../../lock/entry.ts';
+import { tableEntry } from '../../lock/entry.ts';
+import { snowflakeNames, stackName } from '../../names.ts';
+import type { Kind } from '../kind.ts';
+import { ga4Schema } from './config.ts';
+import type { ExportType } from './export-types.ts';
+import { datasetName, sinkName } from './export-types.ts';
+import { ga4Problems } from './rules.ts';
+import type { Ga4Property } from './settings.ts';
+import { ga4Names, ga4Properties, ga4ViewNames } from './settings.ts';
+
+function* ga4Entries(settings: Ga4Property): Generator<LockEntry> {
+  const { deployment, property, sinks } = settings;
+  const stack = stackName('ga4', settings.stack);
+  const { ledger, fence } = ga4Names(settings);
+  yield tableEntry(property, stack, ledger);
+  yield tableEntry(property, stack, fence);
+  for (const type of sinks) {
+    const sink = snowflakeNames(deployment).inSchema(sinkName(property, type));
+    yield tableEntry(`${property}/${type}`, stack, sink);
+  }
+}
+
+export function ga4Usage(
+  settings: Ga4Property,
+  { bytes, userBytes = 0, absent = [] }: Volume,
+  intervalMs = settings.interval,
+): Usage {
+  const has = (type: ExportType) =>
+    Number(settings.exports.includes(type) && !absent.includes(type));
+  const checks = timesAMonth(intervalMs);
+  const copies = settings.reloadPolicy === 'never' ? 1 : 2;
+  const whole =
+    DAYS_A_MONTH * (copies * has('daily') * bytes + userBytes) +
+    (has('fresh_daily') * checks * bytes) / 2;
+  const increments =
+    Math.max(checks * SMALLEST_QUERY_BYTES, DAYS_A_MONTH * bytes) +
+    DAYS_A_MONTH * SMALLEST_QUERY_BYTES;
+  const loads =
+    has('intraday') || has('fresh_daily')
+      ? checks
+      : Math.min(checks, DAYS_A_MONTH * (copies + Number(userBytes > 0)));
+  const sinks = has('daily') + has('intraday') + has('fresh_daily');
+  return {
+    ...stagedUsage(checks, loads, whole + has('intraday') * DAYS_A_MONTH * bytes),
+    queriedBytes: has('intraday') * increments + (settings.excludeFields.length > 0 ? whole : 0),
+    snowflakeBytes: DAYS_A_MONTH * (sinks * bytes + userBytes) * COMPRESSED,
+  };
+}
+
+function ga4Grants(settings: Ga4Property): PipelineGrants {
+  const { deployment, property, sinks, retired } = settings;
+  const { inSchema, readerRole, role } = snowflakeNames(deployment);
+  const onSinks = sinks
+    .map((type) => inSchema(sinkName(property, type)))
+    .flatMap((sink) => [
+      tableGrantSql('sink', sink, role('ga4'), retired),
+      selectGrantSql('TABLE', sink, readerRole),
+    ]);
+  return {
+    afterDeploy: [...ledgerGrantsSql(ga4Names(settings), role('ga4'), retired), ...onSinks],
+    afterFirstLoad: ga4ViewNames(settings).all.map((it) => selectGrantSql('VIEW', it, readerRole)),
+  };
+}
+
+export const ga4Kind: Kind<Ga4Property, typeof ga4Schema> = {
+  schema: ga4Schema,
+  runsAs: 'function',
+  // `firn doctor` makes its canary's tables and view in the landing schema.
+  snowflake: { loadsBy: 'staged load', creates: ['VIEW'], createsInLanding: ['TABLE', 'VIEW'] },
+  noun: 'property',
+  nameInResource: /^property-(\d+)_|^[a-z_]+_(\d+)$/,
+  hasDailyTables: true,
+  sources: {
+    datasets: ({ project, property }) => [{ project, dataset: datasetName(property) }],
+    ifAbsent:
+      "check property and project; Google makes the dataset about a day after the property's BigQuery link",
+  },
+  pipelines: ga4Properties,
+  nameOf: ({ property }) => property,
+  lockEntries: ga4Entries,
+  usage: ga4Usage,
+  problems: ga4Problems,
+  grants: ga4Grants,
+  reservedNames: (settings) => [
+    ...settings.sinks.map((type) => sinkName(settings.property, type)),
+    ...ga4ViewNames(settings).all.map(([, , name]) => name),
+  ],
+};

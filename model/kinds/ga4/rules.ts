@@ -1,0 +1,70 @@
+import { z } from 'zod';
+import type { ConfigProblem, RawConfig } from '../../config/problems.ts';
+import { lenient, lenientList, repeats } from '../../config/problems.ts';
+import { date, propertyId, requestId } from '../../config/values.ts';
+import { DEFAULT_EXPORTS } from './export-types.ts';
+
+const entriesSchema = lenientList(
+  z.object({
+    property: lenient(propertyId),
+    exports: lenientList(z.string()),
+    retiredExports: lenientList(z.string()),
+    reloads: lenientList(
+      z.object({
+        id: lenient(requestId),
+        type: lenient(z.string()),
+        from: lenient(date),
+        to: lenient(date),
+      }),
+    ),
+  }),
+);
+
+export function* ga4Problems(data: RawConfig): Generator<ConfigProblem> {
+  const ga4 = entriesSchema.parse(data.ga4);
+  for (const at of repeats(ga4.map((entry) => entry?.property))) {
+    yield { path: ['ga4', at, 'property'], message: 'is listed twice; keep one entry for it' };
+  }
+  for (const [index, entry] of ga4.entries()) {
+    if (!entry) continue;
+    for (const at of repeats(entry.exports)) {
+      yield { path: ['ga4', index, 'exports', at], message: 'is listed twice; remove one' };
+    }
+    for (const at of repeats(entry.reloads.map((reload) => reload?.id))) {
+      yield { path: ['ga4', index, 'reloads', at, 'id'], message: 'is used twice; choose another' };
+    }
+    const loaded = [
+      ...(entry.exports.length > 0 ? entry.exports : DEFAULT_EXPORTS),
+      ...entry.retiredExports,
+    ];
+    for (const [at, reload] of entry.reloads.entries()) {
+      if (reload?.type && !loaded.includes(reload.type)) {
+        yield {
+          path: ['ga4', index, 'reloads', at, 'type'],
+          message: "is not among the property's exports; add it there",
+        };
+      }
+      if (!reload?.from || !reload.to || reload.from <= reload.to) continue;
+      yield { path: ['ga4', index, 'reloads', at, 'from'], message: 'is after its to; swap them' };
+    }
+    for (const [at, type] of entry.retiredExports.entries()) {
+      if (!entry.exports.includes(type)) continue;
+      const message = 'is in exports too; keep it in one of the two lists';
+      yield { path: ['ga4', index, 'retiredExports', at], message };
+    }
+  }
+}
+
+/** Firn's ledgers, and the sinks and views of a property. */
+const TAKEN_TABLE =
+  /^(?:FIRN_\w*|(?:ANALYTICS(?:_INTRADAY|_FRESH)?|(?:PSEUDONYMOUS_)?USERS|EVENTS)_(\d+)(?:__VIEW)?)$/i;
+
+export function isOwnTable(name: string | undefined, data: RawConfig): boolean {
+  const taken = TAKEN_TABLE.exec(name ?? '');
+  return (
+    taken !== null &&
+    (!taken[1] || entriesSchema.parse(data.ga4).some((it) => it?.property === taken[1]))
+  );
+}
+
+export const OWN_TABLE = "is the name of one of Firn's own tables; choose another";

@@ -1,0 +1,81 @@
+import type { Usage, Volume } from '../../cost/usage.ts';
+import { CHECK_SECONDS, DAYS_A_MONTH, timesAMonth } from '../../cost/usage.ts';
+import type { LockEntry } from '../../lock/entry.ts';
+import type { Kind } from '../kind.ts';
+import { historySchema } from './config.ts';
+import { historyProblems } from './rules.ts';
+import type { History } from './settings.ts';
+import { activeTopics, histories, historyNames, TRANSFER_API } from './settings.ts';
+
+const CONSUMER_ROWS_A_SECOND = 15_000;
+
+function* historyEntries(settings: History): Generator<LockEntry> {
+  const { name, dataset, location, deployment } = settings;
+  const names = historyNames(settings);
+  const resource = (address: string, importId: string) => ({ stack: 'history', address, importId });
+  const path = `projects/${deployment.google.project}/datasets/${dataset}`;
+  yield {
+    owner: name,
+    what: `dataset ${dataset} in ${location}`,
+    resource: resource(`google_bigquery_dataset.${names.datasetId}`, path),
+  };
+  yield {
+    owner: name,
+    what: `bucket ${names.archiveBucket} for ${location}`,
+    resource: resource(`google_storage_bucket.${names.archiveId}`, names.archiveBucket),
+  };
+  for (const { topic, table, columns } of settings.topics) {
+    const owner = `${name}/${table}`;
+    yield {
+      owner,
+      what: `table ${dataset}.${table}`,
+      resource: resource(
+        `google_bigquery_table.${names.tableId(table)}`,
+        `${path}/tables/${table}`,
+      ),
+    };
+    // No resource, so that forgetting the table takes its transfer down.
+    yield {
+      owner: `${owner}/the transfer`,
+      what: `the transfer from ${names.transferPath(table)} to ${dataset}.${table} in ${location} (a new one would append all history again)`,
+    };
+    yield {
+      owner: `${owner}/the topic`,
+      what: `the topic ${topic} as the source of ${dataset}.${table}`,
+    };
+    for (const column of columns) {
+      yield {
+        owner: `${owner}/${column.name}`,
+        what: `column ${dataset}.${table}.${column.name} ${column.type}`,
+      };
+    }
+  }
+}
+
+function historyUsage(settings: History, { rows, bytes }: Volume): Usage {
+  const wakeUps = timesAMonth(settings.interval);
+  return {
+    functionSeconds: wakeUps * CHECK_SECONDS + (DAYS_A_MONTH * rows) / CONSUMER_ROWS_A_SECOND,
+    bucketReads: 2 * wakeUps,
+    bucketWrites: wakeUps * (2 + 2 * activeTopics(settings).length),
+    bucketBytes: DAYS_A_MONTH * bytes,
+    bigQueryBytes: DAYS_A_MONTH * bytes,
+    schedulerJobs: 1,
+  };
+}
+
+export const historyKind: Kind<History, typeof historySchema> = {
+  schema: historySchema,
+  runsAs: 'function',
+  apis: [TRANSFER_API],
+  deployerRoles: ['bigquery.admin', 'iam.roleAdmin'],
+  nameInResource: /^(?:history[-_]|archive_)([^_]+)/,
+  pipelines: histories,
+  nameOf: ({ name }) => name,
+  lockEntries: historyEntries,
+  usage: historyUsage,
+  problems: historyProblems,
+  ownDataset: ({ dataset }) => dataset,
+  localTables: ({ dataset, topics }) =>
+    topics.map(({ table }) => ({ schema: dataset, table: [dataset, table] })),
+};

@@ -1,0 +1,51 @@
+import { ledgerGrantsSql, selectGrantSql } from '../../access/privileges.ts';
+import type { Usage, Volume } from '../../cost/usage.ts';
+import { COMPRESSED, SMALLEST_QUERY_BYTES, stagedUsage, timesAMonth } from '../../cost/usage.ts';
+import type { LockEntry } from '../../lock/entry.ts';
+import { tableEntry } from '../../lock/entry.ts';
+import { snowflakeNames } from '../../names.ts';
+import type { Kind } from '../kind.ts';
+import { syncSchema } from './config.ts';
+import { syncProblems } from './rules.ts';
+import type { Sync } from './settings.ts';
+import { syncNames, syncs } from './settings.ts';
+
+/** Its table is the runtime's, so no deploy can drop it. Without the ledger it could not be synced again. */
+function syncEntries(settings: Sync): LockEntry[] {
+  const { ledger, fence } = syncNames(settings);
+  return [ledger, fence].map((name) => tableEntry(settings.name, 'sync', name));
+}
+
+/** At most: as if every check found a change. */
+function syncUsage(settings: Sync, { bytes }: Volume, intervalMs = settings.interval): Usage {
+  const checks = timesAMonth(intervalMs);
+  return {
+    ...stagedUsage(checks, checks, checks * bytes),
+    queriedBytes: checks * Math.max(bytes, SMALLEST_QUERY_BYTES),
+    snowflakeBytes: bytes * COMPRESSED,
+  };
+}
+
+export const syncKind: Kind<Sync, typeof syncSchema> = {
+  schema: syncSchema,
+  runsAs: 'function',
+  snowflake: { loadsBy: 'staged load', creates: ['TABLE'] },
+  deployerRoles: ['bigquery.admin', 'iam.roleAdmin'],
+  nameInResource: /^firn_(?:ledger|fence)_(\w+)$|^sync-(\w+?)_(?:load|wake-up|silent)_/,
+  volumePer: 'sync',
+  sources: { datasets: (it) => it.datasets, ifAbsent: "check the sync's source and alsoReads" },
+  pipelines: syncs,
+  nameOf: ({ name }) => name,
+  lockEntries: syncEntries,
+  usage: syncUsage,
+  problems: syncProblems,
+  grants(settings) {
+    const { readerRole, role } = snowflakeNames(settings.deployment);
+    return {
+      afterDeploy: ledgerGrantsSql(syncNames(settings), role('sync'), settings.retired),
+      afterFirstLoad: [selectGrantSql('TABLE', syncNames(settings).sink, readerRole)],
+    };
+  },
+  reservedNames: (settings) => [syncNames(settings).sink[2]],
+  localTables: (settings) => [{ schema: 'main', table: syncNames(settings).sink }],
+};

@@ -1,0 +1,65 @@
+import type { Config } from './config/schema.ts';
+import type { PipelineKind } from './kinds/index.ts';
+import { isStreaming, KINDS, PIPELINE_KINDS } from './kinds/index.ts';
+import type { PipelineSettings } from './kinds/kind.ts';
+
+// What a config's pipelines need together, whatever their kinds.
+
+export interface ConfiguredPipeline {
+  readonly kind: PipelineKind;
+  readonly name: string;
+  readonly settings: PipelineSettings;
+}
+
+export const pipelinesOf = (config: Config, kinds = PIPELINE_KINDS): ConfiguredPipeline[] =>
+  kinds.flatMap((kind) =>
+    KINDS[kind]
+      .pipelines(config)
+      .map((settings) => ({ kind, name: KINDS[kind].nameOf(settings), settings })),
+  );
+
+export const kindsInUse = (config: Config): PipelineKind[] =>
+  PIPELINE_KINDS.filter((kind) => config[kind].length > 0);
+
+export const snowflakeKinds = (config: Config): PipelineKind[] =>
+  kindsInUse(config).filter((kind) => KINDS[kind].snowflake);
+
+export const stagedKinds = (config: Config): PipelineKind[] =>
+  snowflakeKinds(config).filter((kind) => !isStreaming(kind));
+
+/** Streaming alone needs no integration, which only an account's administrator can make. */
+export const needsStaging = (config: Config): boolean =>
+  stagedKinds(config).length > 0 || snowflakeKinds(config).length === 0;
+
+/** The BigQuery locations that need a staging bucket. */
+export function stagingLocations(config: Config): string[] {
+  const own = pipelinesOf(config, stagedKinds(config)).flatMap((it) => it.settings.location ?? []);
+  return [...new Set([config.google.location, ...own])].sort();
+}
+
+export const kafkaSecrets = (config: Config, kinds = PIPELINE_KINDS): string[] => [
+  ...new Set(pipelinesOf(config, kinds).flatMap(({ settings }) => settings.kafka?.secret ?? [])),
+];
+
+export const usesSecrets = (config: Config): boolean =>
+  config.snowflake?.keyPair !== undefined || kafkaSecrets(config).length > 0;
+
+export const pubsubTopics = (config: Config): string[] => [
+  ...new Set(pipelinesOf(config).flatMap(({ settings }) => settings.pubsub?.topic ?? [])),
+];
+
+export const kindApis = (config: Config): string[] => [
+  ...new Set(kindsInUse(config).flatMap((kind) => KINDS[kind].apis ?? [])),
+];
+
+/** Each BigQuery dataset that a pipeline reads, once for each pipeline. */
+export const sourceDatasets = (config: Config, kinds = PIPELINE_KINDS) =>
+  pipelinesOf(config, kinds).flatMap(({ kind, settings }) => {
+    const { retired, location = config.google.location, existingGrant = false } = settings;
+    const datasets = KINDS[kind].sources?.datasets(settings) ?? [];
+    return datasets.map((name) => ({ ...name, kind, retired, location, existingGrant }));
+  });
+export type SourceDatasetUse = ReturnType<typeof sourceDatasets>[number];
+
+export const configWarnings = (config: Config): string[] =>
+  kindsInUse(config).flatMap((kind) => KINDS[kind].warnings?.(config) ?? []);
