@@ -2,7 +2,7 @@ import { constants } from 'node:os';
 import { trackLeases } from '../runtime/core/lease.ts';
 import { errorText } from './text/error.ts';
 
-/** Otherwise the deployed runtime would wait for the lease to run out. A second signal ends at once. */
+/** Spares the deployed runtime a wait for the lease to run out. A second signal exits at once. */
 export function releaseLeasesOnInterrupt(): void {
   const release = trackLeases();
   for (const signal of ['SIGINT', 'SIGTERM'] as const) {

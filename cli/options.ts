@@ -1,4 +1,4 @@
-/** Fine; some work failed or a check found a fault; bad config or usage. */
+/** 0 is success, 1 is failed work or a fault that a check found, and 2 is bad config or usage. */
 export type ExitStatus = 0 | 1 | 2;
 
 export interface GlobalOptions {

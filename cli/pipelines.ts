@@ -20,7 +20,7 @@ export interface PipelineSelection {
   readonly name?: string | undefined;
   /** Reads the state alone, and so need not wait for a local run. */
   readonly readOnly?: boolean;
-  /** With the user's own credentials, since the runtime's account may not exist yet. */
+  /** Uses the user's own credentials, since the runtime's account may not exist yet. */
   readonly asSelf?: boolean;
   /** Whether a retired pipeline may be named. */
   readonly retiredToo?: boolean;

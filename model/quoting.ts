@@ -2,7 +2,7 @@
 export const quoteName = (...parts: readonly string[]): string =>
   parts.map((part) => `"${part.replaceAll('"', '""')}"`).join('.');
 
-/** For the places where Snowflake takes no bind, such as the file list of a COPY. */
+/** A string literal, for where Snowflake takes no bind, such as the file list of a COPY. */
 export const snowflakeString = (text: string): string =>
   `'${text.replaceAll('\\', '\\\\').replaceAll("'", "''")}'`;
 

@@ -1,6 +1,6 @@
 import { DAY_MS } from './time.ts';
 
-/** Kept, since making one is slow. */
+/** Cached, since making a format is slow. */
 const zoneFormats = new Map<string, Intl.DateTimeFormat>();
 
 /** Throws a RangeError if there is no such zone. */

@@ -1,2 +1,2 @@
-/** That of package.json, which a deployed bundle does not have. */
+/** The version in package.json, which a deployed bundle cannot read. */
 export const VERSION = '0.1.0';

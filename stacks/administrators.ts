@@ -10,7 +10,7 @@ const NOT_SETTINGS = ['id', 'timeouts'];
 /** OpenTofu warns of each that is named. */
 const DEPRECATED = /^snowflake_notification_integration\.(?:type|direction|aws_sqs_\w+)$/;
 
-/** By name, since on Google's resources an absent setting often matters, such as a lifecycle rule. */
+/** Listed by name, since on Google's resources an absent setting often matters, such as a lifecycle rule. */
 const GOOGLE_SETTINGS: Readonly<Record<string, readonly string[]>> = {
   google_service_account: ['description', 'disabled'],
   google_storage_bucket: ['encryption', 'logging', 'retention_policy', 'versioning'],

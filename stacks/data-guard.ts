@@ -12,19 +12,21 @@ import { PREVENT_DESTROY, terraformData, withAddress } from './shared/terraform.
  * after `git revert`. A resource's own `prevent_destroy` goes when its block does. This block always
  * stays, with an instance for each such thing, and one that is forgotten keeps its instance.
  */
-export function guardData(stacks: readonly FirnStack[], { holdings, forgotten }: Lock): void {
+export function guardData(stacks: readonly FirnStack[], lock: Lock): void {
   for (const stack of stacks) {
     const { id } = stack.node;
     // A stack that is no longer synthesised is never planned, so the foundation answers for it.
     const stackKeys = (id === FOUNDATION_STACK ? stacks : [stack]).map(({ node }) =>
       stackGuardKey(node.id),
     );
-    const here = [...holdings, ...forgotten].filter(({ resource }) => resource?.stack === id);
+    const here = [...lock.holdings, ...lock.forgotten].filter(
+      ({ resource }) => resource?.stack === id,
+    );
     const keys = [...stackKeys, ...here.map(({ what }) => what)];
     const guard = terraformData(stack, 'data-guard', {
       for_each: Object.fromEntries(keys.map((key) => [key, true])),
       // So that a first deploy which fails leaves no guard of what it never made.
-      depends_on: holdings.flatMap(({ resource }) =>
+      depends_on: lock.holdings.flatMap(({ resource }) =>
         resource?.stack === id ? resource.address : [],
       ),
     });

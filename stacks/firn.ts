@@ -56,7 +56,7 @@ export class Firn extends Construct {
     allowDestroyIfAsked(this, config.name);
   }
 
-  /** In the order of their deployment. */
+  /** The stacks, in the order of their deployment. */
   get stacks(): FirnStack[] {
     return [...this.#stacks.values()];
   }
@@ -81,7 +81,7 @@ export class Firn extends Construct {
     for (const [at, stack] of stacks.entries()) stacks[at + 1]?.addDependency(stack);
   }
 
-  /** Each stack has its own, since a channel's name is known only once it is made. */
+  /** Each stack has its own alerts, since a notification channel's name is known only once it is made. */
   #alertsOf(stack: FirnStack): Alerts | undefined {
     const { config } = this.#shared;
     const known = stack.node.tryFindChild('alerts');

@@ -9,7 +9,7 @@ const MAX_SUBJECT_CHARACTERS = 127;
 export const subjectCommand = (slug: string): string =>
   `gh api repos/${slug.replace(/@\d+/g, '')}/actions/oidc/customization/sub`;
 
-/** As `owner/name`, or as `owner@id/name@id` for a repository whose tokens carry the ids. */
+/** Reads a repository as `owner/name`, or as `owner@id/name@id` if its tokens carry the ids. */
 export function slugOf(github: string): string {
   const slug = github
     .trim()

@@ -40,14 +40,14 @@ function section(pipeline: RankedPipeline, maxDays: number) {
   const unread = streams.flatMap(({ name: stream, behind }) =>
     behind ? [`${stream} is ${formatCount(behind, 'message')} behind its topic`] : [],
   );
-  const remarks = [...unread, ...unloadedLines(streams), ...reloads.map(reloadLine)];
+  const notes = [...unread, ...unloadedLines(streams), ...reloads.map(reloadLine)];
   const rows = streams.map((stream) => streamRow(stream).map(prose));
   return html`<section id="${anchorOf(pipeline)}">
 <h2>${name} <small>${kind}</small> ${badge(condition)}</h2>
 ${streams.length > 0 && html`<p class="quiet">${prose(headline(status))}</p>`}
 <ul class="problems">${problems.map(problem)}</ul>
 ${htmlTable('streams', STREAM_COLUMNS, rows)}
-<ul>${remarks.map((line) => html`<li>${prose(line)}</li>`)}</ul>
+<ul>${notes.map((line) => html`<li>${prose(line)}</li>`)}</ul>
 ${streams.map((stream) => streamCharts(status, stream, maxDays))}
 </section>`;
 }

@@ -3,11 +3,11 @@ import { type Html, html } from './html.ts';
 const DAY = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium', timeZone: 'UTC' });
 const MINUTE = new Intl.DateTimeFormat('en-GB', { timeStyle: 'short', timeZone: 'UTC' });
 
-/** Not one in quotes or in a path: that is a value, which someone may search for. */
+/** Matches no time in quotes or in a path: that is a value, which someone may search for. */
 const ISO_TIME = /(?<=^|[\s(])(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z)(?=$|[\s),;.])/;
 const CODE = /`([^`]+)`/;
 
-/** Such as 9 Mar 2026. */
+/** Formats a date as 9 Mar 2026. */
 export const readableDay = (date: string): string => DAY.format(Date.parse(date));
 
 function time(iso: string): Html {

@@ -15,7 +15,7 @@ export interface PlanOptions extends GlobalOptions {
 export interface Planned {
   readonly plans: readonly StackPlan[];
   readonly refused: boolean;
-  /** In the order of their deployment. */
+  /** The stacks that have changes, in the order of their deployment. */
   readonly changedStacks: readonly Stack[];
   readonly lines: readonly string[];
 }

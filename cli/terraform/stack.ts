@@ -15,7 +15,7 @@ export interface StackPlan {
   readonly warnings: readonly PlanProblem[];
 }
 
-/** Each try has five more minutes, and does what the last one left. */
+/** Each apply gets a new five-minute token, and does what the last one left. */
 const MAX_APPLIES = 3;
 
 /** Terraform in one stack's folder, with one saved plan. */

@@ -25,7 +25,7 @@ export interface SharedGrant {
   readonly id: (typeof SHARED_GRANT_IDS)[number];
   readonly privileges: readonly string[];
   readonly type: 'WAREHOUSE' | 'DATABASE' | 'INTEGRATION' | 'SCHEMA';
-  /** Quoted. */
+  /** The object's name, quoted for SQL. */
   readonly name: string;
 }
 

@@ -15,7 +15,7 @@ const google = z.strictObject({
   backfillShare: value.share
     .refine((share) => share >= 0.01, 'would stop every backfill; write 1% or more')
     .prefault('80%')
-    .describe("Of the project's daily extract quota, for GA4's older days."),
+    .describe("The share of the daily extract quota that GA4's backfills may use."),
 });
 
 const keyPair = z.strictObject({
@@ -63,8 +63,8 @@ const snowflake = z.strictObject({
     .array(z.enum(EXISTING))
     .default([])
     .describe('What exists already, so that Firn uses it and does not create it.'),
-  role: value.snowflakeName.optional().describe("The runtime's. Default: FIRN_<NAME>_<KIND>."),
-  user: value.snowflakeName.optional().describe("The runtime's. Default: FIRN_<NAME>_<KIND>."),
+  role: value.snowflakeName.optional().describe('Default: FIRN_<NAME>_<KIND>, one for each kind.'),
+  user: value.snowflakeName.optional().describe('Default: FIRN_<NAME>_<KIND>, one for each kind.'),
   readerRole: value.snowflakeName.optional().describe('Default: FIRN_<NAME>_READER.'),
   deployerRole: value.snowflakeName
     .optional()

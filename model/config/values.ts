@@ -79,7 +79,7 @@ export const propertyId = textOrNumber(`is not a property id; ${PROPERTY_REMEDY}
 
 const NOT_A_DURATION = 'is not a duration; write a number and its unit, such as 8h or 15 minutes';
 
-/** In milliseconds. */
+/** Reads a duration such as 8h as milliseconds. */
 const duration = (within: (milliseconds: z.ZodNumber) => z.ZodNumber) =>
   matching(/^(?:\d+(?:\.\d+)?\s*[A-Za-z]+\s*)+$/, NOT_A_DURATION)
     .transform((text) => parseDuration(text))

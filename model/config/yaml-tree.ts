@@ -3,7 +3,7 @@ import { UsageError } from '../errors.ts';
 
 const MAX_KEYS = 5000;
 const MAX_DEPTH = 64;
-/** Both with every alias written out. There is room for 500 properties that share 400 values. */
+/** These two limits count each alias as written out. 500 properties can share 400 values. */
 const MAX_VALUES = 250_000;
 const MAX_CHARACTERS = 16_000_000;
 

@@ -6,7 +6,7 @@ import { DAY_MS, MINUTE_MS, SECOND_MS, WAKE_MINUTES } from '../time.ts';
 export const DAYS_A_MONTH = 30;
 export const MONTH_SECONDS = (DAYS_A_MONTH * DAY_MS) / SECOND_MS;
 export const SMALLEST_QUERY_BYTES = 10 * 1024 ** 2;
-/** Of a row's size in BigQuery, what it takes as Parquet or in Snowflake. */
+/** A row's size as Parquet or in Snowflake, as a share of its size in BigQuery. */
 export const COMPRESSED = 0.1;
 const STAGED_MONTHS = 0.5;
 /** Fifteen seconds of statements, and a minute until the warehouse suspends. */
@@ -21,7 +21,7 @@ const LOAD_SECONDS = 90;
 export interface Volume {
   readonly rows: number;
   readonly bytes: number;
-  /** Of a GA4 property's user tables. */
+  /** The bytes of a GA4 property's user tables. */
   readonly userBytes?: number;
   /** The exports that a GA4 dataset has no table of. */
   readonly absent?: readonly ExportType[];
@@ -29,7 +29,7 @@ export interface Volume {
 
 export interface Usage {
   readonly queriedBytes?: number;
-  /** As an X-Small warehouse would take. */
+  /** The time that an X-Small warehouse would work. */
   readonly workSeconds?: number;
   readonly resumeSeconds?: number;
   readonly pipedBytes?: number;

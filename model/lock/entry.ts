@@ -5,7 +5,7 @@ import type { ObjectName } from '../names.ts';
 export const lockEntrySchema = z.strictObject({
   /** What `firn forget` calls it. */
   owner: z.string(),
-  /** In the user's terms; a change here means that the thing would be replaced. */
+  /** The thing in the user's terms. If this text changes, the thing would be replaced. */
   what: z.string(),
   /** Absent for a setting, which no one resource stands for. */
   resource: z
@@ -14,7 +14,7 @@ export const lockEntrySchema = z.strictObject({
 });
 export type LockEntry = z.output<typeof lockEntrySchema>;
 
-/** The `terraform_data` in each stack whose instances are named after its holdings, by their `what`. */
+/** The `terraform_data` in each stack whose instances are named after the lock's entries, by their `what`. */
 export const DATA_GUARD = 'holds_data';
 export const stackGuardKey = (stack: string): string => `stack ${stack}`;
 

@@ -6,7 +6,7 @@ import { type LockEntry, lockEntrySchema } from './entry.ts';
 const lockSchema = z.strictObject({
   /** The two have one shape. A deployment that began with 1 keeps the deployer role of that time. */
   format: z.literal([1, 2]),
-  /** `adopted` marks what was forgotten and came back, which Terraform must import. */
+  /** The lock's entries. `adopted` marks what was forgotten and came back, which Terraform must import. */
   holdings: z.array(lockEntrySchema.extend({ adopted: z.literal(true).optional() })),
   /** Left in place and out of Terraform's care, by `firn forget`. */
   forgotten: z.array(lockEntrySchema),
@@ -30,11 +30,11 @@ export const printLock = (lock: Lock): string => `${JSON.stringify(lock, null, 2
 const keyOf = ({ owner, resource }: LockEntry): string =>
   resource ? `${resource.stack} ${resource.address}` : owner;
 
-const byKey = <T extends LockEntry>(holdings: readonly T[]) =>
-  new Map(holdings.map((entry) => [keyOf(entry), entry]));
+const byKey = <T extends LockEntry>(entries: readonly T[]) =>
+  new Map(entries.map((entry) => [keyOf(entry), entry]));
 
-const sorted = <T extends LockEntry>(holdings: readonly T[]): T[] =>
-  holdings.toSorted((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
+const sorted = <T extends LockEntry>(entries: readonly T[]): T[] =>
+  entries.toSorted((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
 
 const pipelineOf = ({ owner }: LockEntry): string => owner.replace(/\/.*/, '');
 
@@ -92,7 +92,7 @@ function whyNotDeleted(locked: LockEntry, wanted: readonly LockEntry[]): string 
     : remedy('keep its topic with retired: true', `${pipeline}/${part}`);
 }
 
-/** The lock that covers `wanted`. Throws if getting there would delete or replace a entry. */
+/** The lock that covers `wanted`. Throws if getting there would delete or replace an entry. */
 export function updateLock(lock: Lock, wanted: readonly LockEntry[]): Lock {
   const next = byKey(wanted);
   const renamed = renamedPipelines(lock, wanted);
@@ -122,13 +122,13 @@ export function updateLock(lock: Lock, wanted: readonly LockEntry[]): Lock {
   }
   const locked = byKey(lock.holdings);
   const leftBehind = new Set(lock.forgotten.map((entry) => entry.what));
-  const holdings = wanted.map(
+  const entries = wanted.map(
     (entry) =>
       locked.get(keyOf(entry)) ??
       (leftBehind.has(entry.what) ? { ...entry, adopted: true as const } : entry),
   );
   const forgotten = lock.forgotten.filter((entry) => !next.has(keyOf(entry)));
-  return { format: lock.format, holdings: sorted(holdings), forgotten: sorted(forgotten) };
+  return { format: lock.format, holdings: sorted(entries), forgotten: sorted(forgotten) };
 }
 
 /** Releases what `owner` holds and the config no longer has. Nothing is deleted. */
@@ -152,7 +152,7 @@ export function forgetInLock(lock: Lock, wanted: readonly LockEntry[], owner: st
   const resources = released.filter((entry) => entry.resource);
   return {
     released: released.map((entry) => entry.what),
-    /** Of those, the ones that would run or fill up for good if they stayed. */
+    /** The released things that are deleted, since they would run or fill up for good. */
     takenDown: released
       .filter((it) => !it.resource && /^[^/]+\/(?:subscription|.*\/the transfer)$/.test(it.owner))
       .map((entry) => entry.what),

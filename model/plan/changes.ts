@@ -14,7 +14,7 @@ export interface PlanChange {
   readonly action: Action;
   /** A pipeline, such as `property 123`, or else the stack. */
   readonly subject: string;
-  /** Such as `table`. */
+  /** The type of resource in plain words, such as `table`. */
   readonly noun: string;
   /** Empty for what has no name that would tell a reader anything, such as a grant. */
   readonly name: string;
@@ -73,7 +73,7 @@ export function describeResource(resource: ResourceChange): Pick<PlanChange, 'no
   };
 }
 
-/** From the address, since the config no longer has what a plan deletes. */
+/** Finds the pipeline from the address, since the config no longer has what a plan deletes. */
 function subjectOf(stack: string, { name }: ResourceChange): string {
   const kind = kindOfStack(stack);
   const pipeline = kind && KINDS[kind].nameInResource.exec(name)?.slice(1).find(Boolean);

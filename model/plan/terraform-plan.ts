@@ -38,7 +38,7 @@ export function actionOf({ mode, change }: ResourceChange): Action | undefined {
   return importing ? 'import' : ACTIONS.find((action) => actions.some((it) => it === action));
 }
 
-/** Of the object as it is, or else as it will be. Empty if it is unknown until the apply. */
+/** An attribute's value before the change, or else after it. Empty if unknown until the apply. */
 export function attributeOf({ change }: ResourceChange, attribute: string): string {
   const value = (change.before ?? change.after)?.[attribute];
   return typeof value === 'string' ? value : '';

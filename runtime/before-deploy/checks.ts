@@ -1,7 +1,7 @@
 import type { Check, Checklist } from '../core/checklist.ts';
 import { FirnError, isKind } from '../core/errors.ts';
 
-/** For `catch`: the adapters' remedies assume a deployment, and there is none yet. */
+/** Replaces an adapter's remedy, which assumes a deployment that does not exist yet. */
 export const withRemedy =
   (remedy: string) =>
   (error: unknown): never => {
@@ -9,7 +9,7 @@ export const withRemedy =
     throw new FirnError('refused', error.message, remedy, { cause: error });
   };
 
-/** For what a deployer need not be allowed to look at. A refusal is a warning, since it shows nothing. */
+/** Checks what a deployer need not be allowed to see. A denial proves nothing, so it only warns. */
 export async function checkIfAllowed(
   checks: Checklist,
   check: string,

@@ -30,7 +30,7 @@ const BUILD_BUCKETS = ['gcf-v2-sources-', 'gcf-v2-uploads-', 'run-sources-'];
 
 /** The APIs, buckets and accounts that every pipeline needs. */
 export class GoogleFoundation extends Construct {
-  /** Those that every deployment has. Waiting for one that comes later would replace a grant. */
+  /** The APIs of every deployment. Waiting for one that is enabled later would replace a grant. */
   readonly apis: TerraformResource[];
   readonly grants: TerraformResource[];
 

@@ -100,7 +100,7 @@ export class Alerts extends Construct {
     });
   }
 
-  /** By Pub/Sub's own measure, which holds even if the worker hears nothing. */
+  /** Alerts on Pub/Sub's own measure of the backlog, which holds even if the worker gets nothing. */
   onBacklogOf(scope: Construct, pipeline: string, subscription: string, ageMs: number): void {
     const title = 'Loader behind';
     const metric = 'pubsub.googleapis.com/subscription/oldest_unacked_message_age';
@@ -117,7 +117,7 @@ export class Alerts extends Construct {
     });
   }
 
-  /** In `scope`, so that the policy goes when its pipeline does. */
+  /** Alerts when wake-ups stop. The policy is in `scope`, so that it goes when its pipeline does. */
   onSilenceOf(scope: Construct, pipeline: string): void {
     const title = 'Runtime silent';
     const metric = `logging.googleapis.com/user/${googleNames(this.#deployment).wakeUpMetric}`;

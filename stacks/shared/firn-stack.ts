@@ -47,8 +47,8 @@ export class FirnStack extends TerraformStack {
     const kind = kindOfStack(id);
     if (config.snowflake && (!kind || KINDS[kind].snowflake)) this.#addSnowflakeProvider();
 
-    const resourcesHere = (holdings: readonly LockEntry[]) =>
-      holdings.flatMap(({ resource }) => (resource?.stack === id ? [resource] : []));
+    const resourcesHere = (entries: readonly LockEntry[]) =>
+      entries.flatMap(({ resource }) => (resource?.stack === id ? [resource] : []));
     for (const { address } of resourcesHere(lock.forgotten)) this.forgetResource(address);
     const imports = resourcesHere(lock.holdings.filter(({ adopted }) => adopted)).map(
       ({ address, importId }) => ({ to: address, id: importId }),

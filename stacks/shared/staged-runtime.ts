@@ -10,9 +10,9 @@ import { SnowflakeUser } from './snowflake-user.ts';
 
 /** What a pipeline waits for, of the runtime in its stack. */
 export interface RuntimeDependencies {
-  /** Before its first wake-up. */
+  /** What must exist before the pipeline's first wake-up. */
   readonly ready: TerraformResource[];
-  /** Before its Snowflake grants. A short-lived login would not outlast the function's build. */
+  /** What its Snowflake grants wait for. A short-lived login would not outlast the function's build. */
   readonly role: TerraformResource[];
 }
 

@@ -22,7 +22,7 @@ export function terraformData(scope: Construct, id: string, body: object): Terra
   return data;
 }
 
-/** For a grant, which is lost when `resource` is replaced. Its own refresh notices any other loss. */
+/** Replaces a grant when `resource` is replaced, which loses it. A refresh notices any other loss. */
 export const replacedWith = (resource: TerraformResource) => ({
   replaceTriggeredBy: [`${addressOf(resource)}.id`],
 });

@@ -6,9 +6,9 @@ import { historyConfig, historyWith } from '../support/config.ts';
 import { resourcesOf, synth } from '../support/synth.ts';
 
 const COLUMN = { columns: [{ name: 'id', type: 'INTEGER' }] };
-const holdings = (pipeline = {}, topic = COLUMN) =>
+const entries = (pipeline = {}, topic = COLUMN) =>
   lockEntriesOf(checkConfig(historyConfig(pipeline, topic)));
-const LOCK = updateLock(EMPTY_LOCK, holdings());
+const LOCK = updateLock(EMPTY_LOCK, entries());
 
 test('minimal', async () => {
   const stacks = synth(historyConfig());
@@ -68,16 +68,16 @@ test.each([
   [{}, {}, 'a column can only be added'],
   [{}, { columns: [{ name: 'id' }] }, 'id INTEGER would be replaced by column'],
 ])('the edit %j %j is refused', (pipeline, topic, message) => {
-  expect(() => updateLock(LOCK, holdings(pipeline, topic))).toThrow(message);
+  expect(() => updateLock(LOCK, entries(pipeline, topic))).toThrow(message);
 });
 
 test('a column is only forgotten with its table, and a forgotten table never returns', () => {
-  expect(() => forgetInLock(LOCK, holdings({}, {}), 'digital/person_events/id')).toThrow(
+  expect(() => forgetInLock(LOCK, entries({}, {}), 'digital/person_events/id')).toThrow(
     'edit the config first',
   );
-  const renamed = holdings({}, { table: 'other' });
+  const renamed = entries({}, { table: 'other' });
   const lock = updateLock(forgetInLock(LOCK, renamed, 'digital/person_events').lock, renamed);
-  const both = holdings({
+  const both = entries({
     topics: ['other', 'person_events'].map((table) => ({ topic: 'person', table })),
   });
   expect(() => updateLock(lock, both)).toThrow('would append all history to it again');

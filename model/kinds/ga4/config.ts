@@ -14,8 +14,8 @@ const reload = z.strictObject({
 
 export const ga4Schema = z.strictObject({
   property: value.propertyId.describe('The GA4 property id. Its dataset is analytics_<property>.'),
-  project: value.projectId.optional().describe('Holds the dataset. Default: google.project.'),
-  location: value.location.optional().describe('Of the dataset. Default: google.location.'),
+  project: value.projectId.optional().describe("The dataset's project. Default: google.project."),
+  location: value.location.optional().describe("The dataset's location. Default: google.location."),
   exports: exportTypes
     .min(1, 'is empty; list an export, or set retired: true to stop the property')
     .default([...DEFAULT_EXPORTS]),
@@ -28,10 +28,10 @@ export const ga4Schema = z.strictObject({
     .default(true)
     .describe('False starts at the newest date of the first check.'),
   excludeNulls: value.flag.default(false).describe('Leaves null fields out of RAW.'),
-  excludeFields: z.array(value.fieldPath).default([]).describe('These never leave BigQuery.'),
+  excludeFields: z.array(value.fieldPath).default([]).describe('Fields that never leave BigQuery.'),
   maxBytesBilled: value.billedBytes.optional().describe('The most that one query may bill.'),
   shrinkLimit: value.share.prefault('50%').describe('A replacement that loses more is held.'),
-  timeTravelDays: value.days.optional().describe("Of sinks and ledger. Default: the schema's."),
+  timeTravelDays: value.days.optional().describe("For sinks and ledger. Default: the schema's."),
   staleAfter: value.staleness.prefault('3d').describe('Alerts when the newest rows are this old.'),
   existingGrant: value.flag.default(false).describe("The dataset's owner grants Firn access."),
   stack: value.shortName.optional().describe('Puts the property in the stack ga4-<stack>.'),

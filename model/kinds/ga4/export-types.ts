@@ -29,7 +29,7 @@ const PREFIXES: Record<ExportType, { source: string; sink: string }> = {
 /** One source table's rows in a sink. */
 export interface Ga4Slice {
   readonly type: ExportType;
-  /** As `2026-01-31`, in the property's time zone. */
+  /** The day in the property's time zone, as `2026-01-31`. */
   readonly date: string;
 }
 

@@ -71,7 +71,7 @@ const NOT_A_SCHEDULE =
 const SCHEDULE =
   /^(?:every (?:day|mon|tue|wed|thu|fri|sat|sun)|\d+(?:st|nd|rd|th)\b|first|second|third|fourth|\d+(?:,\d+)* of |every \d+ (?:minutes|hours) (?:from|synchronized))[\w ,:-]*$/i;
 
-/** In Data Transfer's own wording. */
+/** Reads an interval or a schedule, and gives it in Data Transfer's own wording. */
 const transferSchedule = z
   .string({ error: NOT_A_SCHEDULE })
   .trim()
@@ -101,7 +101,7 @@ export const historySchema = z.strictObject({
   dataset: bigQueryName,
   location: value.location
     .optional()
-    .describe('Of the dataset and the archive. Default: google.location.'),
+    .describe('Where the dataset and the archive are. Default: google.location.'),
   kafka: kafkaSchema,
   topics: z.array(topic).min(1, 'is empty; list a topic and its table'),
   interval: value.wakeInterval.prefault('2m').describe('How often the consumer runs.'),

@@ -25,7 +25,7 @@ const FIELDS: Readonly<Record<string, string>> = {
 };
 const SEPARATOR = /^[-/.,:_ T]$/;
 const FIELD = /^(?:YYYY|MM|DD|HH|mm|ss|S+|Z)$/;
-/** Sorted, the fields that a pattern may have: a whole date, and a time with no part left out. */
+/** The sorted initials that a pattern may have: a whole date, and a time with no part left out. */
 const COMPLETE = /^D(?:MYZ?|HMYZ?(?:ms?)?|HMSYZ?ms)$/;
 
 /** What matches the times of a pattern such as `DD/MM/YYYY HH:mm`. Undefined if it is none. */

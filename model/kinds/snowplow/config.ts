@@ -18,11 +18,11 @@ const pubsub = z.strictObject({
       /^(?:projects\/[a-z0-9.:-]+\/topics\/)?[A-Za-z][\w.~+%-]{2,254}$/,
       'is not a Pub/Sub topic; write projects/<project>/topics/<name>',
     )
-    .describe('Of enriched events. A bare name is in google.project.'),
+    .describe('The topic of enriched events. A bare name is in google.project.'),
 });
 
 const kafka = kafkaSchema.extend({
-  topic: kafkaTopic.describe('Of enriched events.'),
+  topic: kafkaTopic.describe('The topic of enriched events.'),
   start: z.enum(['earliest', 'latest']).default('earliest').describe('Where the first run begins.'),
 });
 
@@ -39,7 +39,7 @@ export const snowplowSchema = z.strictObject({
   kafka: kafka.optional(),
   table: tableReference
     .prefault(DEFAULT_TABLE)
-    .describe('In snowflake.schema, unless it names one.'),
+    .describe('The events table, in snowflake.schema unless it names a schema.'),
   skipSchemas: z.array(criterion).default([]).describe('These entities and payloads are left out.'),
   maxColumns: z
     .int({ error: NOT_A_CAP })

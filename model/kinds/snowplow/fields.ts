@@ -21,7 +21,7 @@ const NAMES = `
   event_format event_version event_fingerprint true_tstamp`;
 
 export type AtomicType = 'text' | 'uuid' | 'timestamp' | 'integer' | 'double' | 'money' | 'boolean';
-/** These are the first part of a column's name, too. */
+/** The two fields that hold self-describing JSON. A column's name starts with one of them. */
 export type EnvelopeType = 'contexts' | 'unstruct_event';
 
 /** A field that none of these match is text. */

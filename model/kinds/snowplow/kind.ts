@@ -12,7 +12,7 @@ import { snowplowProblems, snowplowWarnings } from './rules.ts';
 import type { Snowplow } from './settings.ts';
 import { snowplowNames, snowplows } from './settings.ts';
 
-/** Its table is the runtime's, so no deploy can drop it. */
+/** The events table is not listed: the runtime makes it, so no deploy can drop it. */
 function* snowplowEntries(settings: Snowplow): Generator<LockEntry> {
   const { name, pubsub, deployment } = settings;
   const { archiveBucket, archiveId } = snowplowNames(settings);

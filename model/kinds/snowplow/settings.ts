@@ -24,7 +24,7 @@ export const snowplows = ({ name, google, snowflake, snowplow }: Config): Snowpl
     },
   }));
 
-/** Without its project, if it is a Pub/Sub topic. */
+/** The topic's name, without the project of a Pub/Sub topic. */
 export const topicOf = ({ kafka, pubsub }: Snowplow): string =>
   kafka?.topic ?? pubsub?.topic.replace(/.*\//, '') ?? '';
 

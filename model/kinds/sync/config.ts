@@ -16,7 +16,7 @@ const objectName = value.matching(
 const DATASET = String.raw`(?:(?<project>(?:[a-z0-9.-]+:)?[a-z][a-z0-9-]{4,28}[a-z0-9])[.:])?(?<dataset>\w{1,1024})`;
 const TABLE = String.raw`\.(?<table>[\p{L}\p{M}\p{N}_ -]{1,1024})`;
 
-/** Also as the console and either dialect write it: in backticks or brackets, or with a colon. */
+/** Also takes a name as the console or either SQL dialect writes it: in backticks or brackets, or with a colon. */
 const reference = (pattern: string, message: string) =>
   z
     .string({ error: message })
@@ -62,7 +62,7 @@ export const syncSchema = z.strictObject({
   source: reference(DATASET + TABLE, 'is not a table; write project.dataset.table').describe(
     'A table or view, as project.dataset.table.',
   ),
-  location: value.location.optional().describe('Of the source. Default: google.location.'),
+  location: value.location.optional().describe('Where the source is. Default: google.location.'),
   fields: z
     .array(fieldName)
     .min(1, 'is empty; list a field, or remove the line to sync all')

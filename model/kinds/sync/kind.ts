@@ -10,13 +10,13 @@ import { syncProblems } from './rules.ts';
 import type { Sync } from './settings.ts';
 import { syncNames, syncs } from './settings.ts';
 
-/** Its table is the runtime's, so no deploy can drop it. Without the ledger it could not be synced again. */
+/** The sink is not listed: the runtime makes it, so no deploy can drop it. */
 function syncEntries(settings: Sync): LockEntry[] {
   const { ledger, fence } = syncNames(settings);
   return [ledger, fence].map((name) => tableEntry(settings.name, 'sync', name));
 }
 
-/** At most: as if every check found a change. */
+/** An upper bound, which assumes that every check finds a change. */
 function syncUsage(settings: Sync, { bytes }: Volume, intervalMs = settings.interval): Usage {
   const checks = timesAMonth(intervalMs);
   return {

@@ -11,11 +11,11 @@ import {
 } from '../../../model/lock/lock.ts';
 import { BASE, configWith, historyConfig } from '../../support/config.ts';
 
-const holdings = (property = {}, rest = {}) =>
+const entries = (property = {}, rest = {}) =>
   lockEntriesOf(checkConfig(configWith(property, rest)));
 const snowflake = (settings) => ({ snowflake: { ...BASE.snowflake, ...settings } });
 const google = (settings) => ({ google: { ...BASE.google, ...settings } });
-const LOCK = updateLock(EMPTY_LOCK, holdings());
+const LOCK = updateLock(EMPTY_LOCK, entries());
 
 test.each([
   [{}, { ga4: [] }, 'keep 123 in the config with retired: true'],
@@ -34,7 +34,7 @@ test.each([
   [{}, google({ region: 'us-east1' }), 'in us-central1 would be replaced'],
   [{}, { backend: { bucket: 'state' } }, 'move the state there first'],
 ])('the edit %j %j is refused', (property, rest, message) => {
-  expect(() => updateLock(LOCK, holdings(property, rest))).toThrow(message);
+  expect(() => updateLock(LOCK, entries(property, rest))).toThrow(message);
 });
 
 test.each([
@@ -43,26 +43,26 @@ test.each([
   { exports: ['daily'], retiredExports: ['intraday', 'users', 'pseudonymous_users'] },
   { interval: '1h', location: 'EU', project: 'acme-ga4' },
 ])('the edit %j keeps the lock as it is', (property) => {
-  expect(updateLock(LOCK, holdings(property))).toEqual(LOCK);
+  expect(updateLock(LOCK, entries(property))).toEqual(LOCK);
 });
 
 test('only what the config has dropped can be forgotten', () => {
-  expect(() => forgetInLock(LOCK, holdings(), '123')).toThrow('edit the config first');
-  expect(() => forgetInLock(LOCK, holdings({ stack: 'emea' }), '123')).toThrow(
+  expect(() => forgetInLock(LOCK, entries(), '123')).toThrow('edit the config first');
+  expect(() => forgetInLock(LOCK, entries({ stack: 'emea' }), '123')).toThrow(
     'edit the config first',
   );
-  expect(() => forgetInLock(LOCK, holdings({}, { name: 'other' }), 'name')).toThrow(
+  expect(() => forgetInLock(LOCK, entries({}, { name: 'other' }), 'name')).toThrow(
     'edit the config first',
   );
-  const fewer = holdings({ exports: ['daily', 'intraday', 'users'] });
+  const fewer = entries({ exports: ['daily', 'intraday', 'users'] });
   const { lock, released } = forgetInLock(LOCK, fewer, '123/pseudonymous_users');
   expect(released).toEqual(['table ANALYTICS.RAW.PSEUDONYMOUS_USERS_123']);
   expect(updateLock(lock, fewer).forgotten).toHaveLength(1);
 });
 
 test('what was forgotten is adopted when it comes back', () => {
-  const { lock } = forgetInLock(LOCK, holdings({}, { ga4: [] }), '123');
-  const back = updateLock(lock, holdings());
+  const { lock } = forgetInLock(LOCK, entries({}, { ga4: [] }), '123');
+  const back = updateLock(lock, entries());
   expect(back.forgotten).toEqual([]);
   expect(back.holdings.filter(({ adopted }) => adopted)).toHaveLength(6);
 });
@@ -75,7 +75,7 @@ test('a lock reads back, and a damaged one is never taken for an empty one', () 
 });
 
 test('a lock of format 1 stays one, and a later format is refused', () => {
-  expect(updateLock({ ...LOCK, format: 1 }, holdings({ exports: EXPORT_TYPES })).format).toBe(1);
+  expect(updateLock({ ...LOCK, format: 1 }, entries({ exports: EXPORT_TYPES })).format).toBe(1);
   expect(() => parseLock(printLock({ ...LOCK, format: 3 }), 'lock')).toThrow('upgrade Firn');
 });
 
