@@ -1,8 +1,6 @@
 import { z } from 'zod';
 import { deployerRole } from '../model/access/deployer.ts';
 import type { Config } from '../model/config/schema.ts';
-import { lockEntriesOf } from '../model/lock/entries.ts';
-import { updateLock } from '../model/lock/lock.ts';
 import { snowflakeNames } from '../model/names.ts';
 import { configWarnings } from '../model/pipelines.ts';
 import { googleAccess } from '../runtime/adapters/google/access.ts';
@@ -15,7 +13,7 @@ import { checkSnowflake } from '../runtime/before-deploy/snowflake.ts';
 import type { Finding } from '../runtime/core/checklist.ts';
 import { Checklist, ensure } from '../runtime/core/checklist.ts';
 import { DEFAULT_RETRY_POLICY } from '../runtime/core/retry-policy.ts';
-import { lockFileOf, readConfig, readLockOf } from '../stacks/config-files.ts';
+import { readCheckedConfig } from '../stacks/config-files.ts';
 import { INSTALL_TERRAFORM, runTerraform, terraformProgram } from './terraform/program.ts';
 import { fetchSnowflakeToken } from './terraform/snowflake-token.ts';
 
@@ -73,8 +71,7 @@ async function checkDeployerInGoogle(
 
 /** Everything that would stop a first deploy, as the one who deploys. It only reads. */
 export async function findingsBeforeDeploy(configFile: string): Promise<Finding[]> {
-  const config = readConfig(configFile);
-  const lock = updateLock(readLockOf(config, lockFileOf(configFile)), lockEntriesOf(config));
+  const { config, lock } = readCheckedConfig(configFile);
   const checks = new Checklist();
   for (const warning of configWarnings(config)) {
     const [detail = '', ...remedy] = warning.split('; ');

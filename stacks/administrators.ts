@@ -1,5 +1,6 @@
-import { Lazy, TerraformResource } from 'cdktf';
+import { Lazy, type TerraformResource } from 'cdktf';
 import type { Construct } from 'constructs';
+import { resourcesIn } from './shared/terraform.ts';
 
 // A provider resets whatever it reads back and the stack does not set. Firn leaves that alone:
 // what it does not set belongs to the account's administrators.
@@ -40,7 +41,7 @@ function unsetSettings(resource: TerraformResource): string[] {
 
 /** Has later deploys keep what an administrator sets on the resources that `scope` has now. */
 export function keepAdministratorsSettings(scope: Construct): void {
-  for (const resource of scope.node.findAll().filter(TerraformResource.isTerraformResource)) {
+  for (const resource of resourcesIn(scope)) {
     const type = resource.terraformResourceType;
     if (!SNOWFLAKE_OBJECT.test(type) && !GOOGLE_SETTINGS[type]) continue;
     // Decided at synth, so that what a team's own app sets on the resource is managed.

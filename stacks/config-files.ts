@@ -54,6 +54,12 @@ export function readLockOf(config: Config, file: string): Lock {
   return EMPTY_LOCK;
 }
 
+/** Checks a config against its lock as synth would, and writes nothing. */
+export function readCheckedConfig(file: string): { config: Config; lock: Lock } {
+  const config = readConfig(file);
+  return { config, lock: updateLock(readLockOf(config, lockFileOf(file)), lockEntriesOf(config)) };
+}
+
 export const writeLock = (file: string, lock: Lock): void =>
   writeFileAtomic.sync(file, printLock(lock));
 

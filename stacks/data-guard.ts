@@ -1,11 +1,10 @@
-import { TerraformResource } from 'cdktf';
 import type { Construct } from 'constructs';
 import { UsageError } from '../model/errors.ts';
 import { DATA_GUARD, stackGuardKey } from '../model/lock/entry.ts';
 import type { Lock } from '../model/lock/lock.ts';
 import { FOUNDATION_STACK } from '../model/names.ts';
 import type { FirnStack } from './shared/firn-stack.ts';
-import { PREVENT_DESTROY, terraformData, withAddress } from './shared/terraform.ts';
+import { PREVENT_DESTROY, resourcesIn, terraformData, withAddress } from './shared/terraform.ts';
 
 /**
  * Has Terraform itself refuse a plan that lacks something which held data at the last deploy, as
@@ -43,7 +42,7 @@ export function allowDestroyIfAsked(scope: Construct, deployment: string): void 
       `FIRN_DESTROY_DATA is "${named}", and this deployment is ${deployment}; unset the variable, or name the right config`,
     );
   }
-  for (const resource of scope.node.findAll().filter(TerraformResource.isTerraformResource)) {
+  for (const resource of resourcesIn(scope)) {
     if (!resource.lifecycle?.preventDestroy) continue;
     resource.lifecycle = { ...resource.lifecycle, preventDestroy: false };
     const type = resource.terraformResourceType;

@@ -1,4 +1,7 @@
-import { ProjectIamMember } from '@cdktf/provider-google/lib/project-iam-member/index.js';
+import {
+  ProjectIamMember,
+  type ProjectIamMemberCondition,
+} from '@cdktf/provider-google/lib/project-iam-member/index.js';
 import { ProjectService } from '@cdktf/provider-google/lib/project-service/index.js';
 import { ServiceAccount } from '@cdktf/provider-google/lib/service-account/index.js';
 import type { TerraformResource } from 'cdktf';
@@ -71,27 +74,16 @@ export class GoogleFoundation extends Construct {
       });
     account('wake', 'Firn: Scheduler calls the functions as this');
     const { member } = account('build', 'Firn: builds the functions');
+    const grant = (id: string, role: string, condition?: ProjectIamMemberCondition) =>
+      new ProjectIamMember(this, id, { project, member, role, condition });
     this.grants = [
-      new ProjectIamMember(this, 'build-logs', {
-        project,
-        member,
-        role: 'roles/logging.logWriter',
-      }),
-      new ProjectIamMember(this, 'build-images', {
-        project,
-        member,
-        role: 'roles/artifactregistry.writer',
-      }),
-      new ProjectIamMember(this, 'build-sources', {
-        project,
-        member,
-        role: 'roles/storage.objectViewer',
-        condition: {
-          title: 'Function sources only',
-          expression: BUILD_BUCKETS.map(
-            (prefix) => `resource.name.startsWith("projects/_/buckets/${prefix}")`,
-          ).join(' || '),
-        },
+      grant('build-logs', 'roles/logging.logWriter'),
+      grant('build-images', 'roles/artifactregistry.writer'),
+      grant('build-sources', 'roles/storage.objectViewer', {
+        title: 'Function sources only',
+        expression: BUILD_BUCKETS.map(
+          (prefix) => `resource.name.startsWith("projects/_/buckets/${prefix}")`,
+        ).join(' || '),
       }),
     ];
   }

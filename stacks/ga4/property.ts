@@ -1,6 +1,5 @@
 import { BigqueryDatasetAccessA } from '@cdktf/provider-google/lib/bigquery-dataset-access/index.js';
 import { GrantPrivilegesToAccountRole } from '@cdktf/provider-snowflake/lib/grant-privileges-to-account-role/index.js';
-import { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
 import { OBJECT_PRIVILEGES } from '../../model/access/privileges.ts';
 import { datasetName, sinkName } from '../../model/kinds/ga4/export-types.ts';
@@ -14,6 +13,7 @@ import type { KindConstructs, PipelineProps } from '../shared/kind.ts';
 import { grantsToRole, protectedTable } from '../shared/snowflake-objects.ts';
 import { StagedLoadResources } from '../shared/staged-load.ts';
 import type { RuntimeDependencies } from '../shared/staged-runtime.ts';
+import { resourcesIn } from '../shared/terraform.ts';
 import { constructAt, unmanage } from '../shared/unmanage.ts';
 import { WakeUp } from '../shared/wake-up.ts';
 import { Ga4Runtime } from './runtime.ts';
@@ -26,7 +26,7 @@ class Ga4PropertyLoad extends Construct {
     super(scope, id);
     // A group's stack is deployed after the runtime's, so it has nothing to wait for.
     const runtime = settings.stack ? { ready: [], role: [] } : shared;
-    const { deployment, property, retired, excludeNulls, timeTravelDays } = settings;
+    const { deployment, property, retired, timeTravelDays } = settings;
     const names = snowflakeNames(deployment);
     const grant = grantsToRole(deployment, 'runtime', names.role('ga4'), runtime.role);
     const grantReader = grantsToRole(deployment, 'reader', names.readerRole);
@@ -40,10 +40,7 @@ class Ga4PropertyLoad extends Construct {
     for (const sink of sinks) grantReader(sink, ['SELECT']);
     // The views outlive a retired property, and read with the rights of the runtime, their owner.
     for (const sink of sinks) grant(sink, retired ? ['SELECT'] : OBJECT_PRIVILEGES.sink);
-    new StagedLoadResources(this, 'load', {
-      ...{ deployment, grant, retired, excludeNulls, timeTravelDays },
-      names: ga4Names(settings),
-    });
+    new StagedLoadResources(this, 'load', { settings, grant, names: ga4Names(settings) });
     if (retired) return;
 
     if (!settings.existingGrant) {
@@ -56,12 +53,8 @@ class Ga4PropertyLoad extends Construct {
         dependsOn: runtime.ready,
       });
     }
-    const after = [
-      ...runtime.ready,
-      ...this.node.findAll().filter(TerraformResource.isTerraformResource),
-    ];
-    new WakeUp(this, 'wake-up', { deployment, kind: 'ga4', pipeline: property, settings, after });
-    alerts?.onSilenceOf(this, property);
+    const after = [...runtime.ready, ...resourcesIn(this)];
+    new WakeUp(this, 'wake-up', { kind: 'ga4', settings, alerts, after });
   }
 }
 

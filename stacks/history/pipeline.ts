@@ -19,7 +19,7 @@ type Props = PipelineProps<History, HistoryRuntime>;
 class HistoryPipeline extends Construct {
   constructor(scope: Construct, id: string, { settings, runtime, alerts }: Props) {
     super(scope, id);
-    const { deployment, name, location, retired } = settings;
+    const { location, retired } = settings;
     const names = historyNames(settings);
 
     const bucket = archiveBucket(this, names, bucketLocationFor(location));
@@ -32,23 +32,13 @@ class HistoryPipeline extends Construct {
 
     const consumer = runtime.consumer.email;
     const transfer = runtime.transfer.email;
+    const grantOnArchive = (id: string, role: string, serviceAccount: string) =>
+      bucketGrant(this, id, { bucket, role, serviceAccount });
     const grants = [
       // Neither role can change or delete a file.
-      bucketGrant(this, 'consumer-writes', {
-        bucket,
-        role: 'objectCreator',
-        serviceAccount: consumer,
-      }),
-      bucketGrant(this, 'consumer-reads', {
-        bucket,
-        role: 'objectViewer',
-        serviceAccount: consumer,
-      }),
-      bucketGrant(this, 'transfer-reads', {
-        bucket,
-        role: 'objectViewer',
-        serviceAccount: transfer,
-      }),
+      grantOnArchive('consumer-writes', 'objectCreator', consumer),
+      grantOnArchive('consumer-reads', 'objectViewer', consumer),
+      grantOnArchive('transfer-reads', 'objectViewer', transfer),
       new BigqueryDatasetAccessA(this, 'consumer', {
         datasetId,
         role: 'WRITER',
@@ -99,12 +89,14 @@ class HistoryPipeline extends Construct {
     });
     if (retired) return;
 
+    const everyMinutes = settings.interval / MINUTE_MS;
     new WakeUp(this, 'wake-up', {
-      ...{ deployment, settings, kind: 'history', pipeline: name },
-      everyMinutes: settings.interval / MINUTE_MS,
+      kind: 'history',
+      settings,
+      alerts,
+      everyMinutes,
       after: transfers,
     });
-    alerts?.onSilenceOf(this, name);
   }
 }
 

@@ -4,7 +4,7 @@ import { ProjectIamMember } from '@cdktf/provider-google/lib/project-iam-member/
 import { ServiceAccount } from '@cdktf/provider-google/lib/service-account/index.js';
 import { ServiceAccountIamMember } from '@cdktf/provider-google/lib/service-account-iam-member/index.js';
 import { TimeProvider } from '@cdktf/provider-time/lib/provider/index.js';
-import { TerraformResource } from 'cdktf';
+import type { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
 import type { Config } from '../../model/config/schema.ts';
 import { transferAgent } from '../../model/kinds/history/settings.ts';
@@ -12,6 +12,7 @@ import { googleNames } from '../../model/names.ts';
 import { kafkaSecrets } from '../../model/pipelines.ts';
 import { grantKafkaSecrets } from '../shared/runtime-account.ts';
 import { RuntimeFunction } from '../shared/runtime-function.ts';
+import { resourcesIn } from '../shared/terraform.ts';
 
 /** The consumer's function, and the account that transfers run as, which all history pipelines share. */
 export class HistoryRuntime extends Construct {
@@ -54,6 +55,6 @@ export class HistoryRuntime extends Construct {
       new ProjectIamMember(account, 'jobs', { project, role, member: account.member });
     }
     grantKafkaSecrets(this, this.consumer, kafkaSecrets(config, ['history']));
-    this.ready = this.node.findAll().filter(TerraformResource.isTerraformResource);
+    this.ready = resourcesIn(this);
   }
 }

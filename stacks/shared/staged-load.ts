@@ -4,6 +4,7 @@ import { Stage } from '@cdktf/provider-snowflake/lib/stage/index.js';
 import { Table } from '@cdktf/provider-snowflake/lib/table/index.js';
 import { Construct } from 'constructs';
 import { OBJECT_PRIVILEGES } from '../../model/access/privileges.ts';
+import type { PipelineSettings } from '../../model/kinds/kind.ts';
 import {
   copyIntoLanding,
   FENCE_LAYOUT,
@@ -11,7 +12,7 @@ import {
   LEDGER_LAYOUT,
   seedFence,
 } from '../../model/layouts.ts';
-import { type Deployment, type StagedLoadNames, snowflakeNames } from '../../model/names.ts';
+import { type StagedLoadNames, snowflakeNames } from '../../model/names.ts';
 import { quoteName } from '../../model/quoting.ts';
 import {
   columnsOf,
@@ -22,21 +23,19 @@ import {
 import { addressOf, recreatedWith } from './terraform.ts';
 
 export interface StagedLoadResourcesProps {
-  readonly deployment: Deployment;
+  /** A retired pipeline keeps the ledger and the fence, and nothing that loads. */
+  readonly settings: PipelineSettings & { excludeNulls?: boolean; timeTravelDays?: number };
   readonly names: StagedLoadNames;
   /** Grants to the runtime's role. */
   readonly grant: GrantOnObject;
-  readonly excludeNulls: boolean;
-  readonly timeTravelDays: number | undefined;
-  /** Keeps the ledger and the fence, and nothing that loads. */
-  readonly retired: boolean;
 }
 
 /** One pipeline's stage, pipe, landing table, ledger and fence. */
 export class StagedLoadResources extends Construct {
   constructor(scope: Construct, id: string, props: StagedLoadResourcesProps) {
     super(scope, id);
-    const { deployment, names, grant, retired, excludeNulls, timeTravelDays } = props;
+    const { settings, names, grant } = props;
+    const { deployment, retired, excludeNulls = false, timeTravelDays } = settings;
     const { storageIntegration, notificationIntegration } = snowflakeNames(deployment);
 
     const ledger = protectedTable(this, names.ledger, LEDGER_LAYOUT, {

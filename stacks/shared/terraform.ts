@@ -38,3 +38,6 @@ export function recreatedWith(resource: TerraformResource, ...others: string[]):
   });
   return [`${addressOf(resource)}.id`, addressOf(trigger)];
 }
+
+export const resourcesIn = (scope: Construct): TerraformResource[] =>
+  scope.node.findAll().filter(TerraformResource.isTerraformResource);

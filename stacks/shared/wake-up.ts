@@ -3,16 +3,18 @@ import { CloudSchedulerJob } from '@cdktf/provider-google/lib/cloud-scheduler-jo
 import type { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
 import type { PipelineKind } from '../../model/kinds/index.ts';
-import { type Deployment, googleNames } from '../../model/names.ts';
+import { KINDS } from '../../model/kinds/index.ts';
+import type { PipelineSettings } from '../../model/kinds/kind.ts';
+import { googleNames } from '../../model/names.ts';
 import { FUNCTION_TIMEOUT_MS, SECOND_MS, WAKE_MINUTES } from '../../model/time.ts';
+import type { Alerts } from './alerts.ts';
 import { settingsObject } from './deployed.ts';
 
 export interface WakeUpProps {
-  readonly deployment: Deployment;
   readonly kind: PipelineKind;
-  readonly pipeline: string;
   /** The pipeline's resolved config, which the function reads on every wake-up. */
-  readonly settings: { readonly deployment: Deployment };
+  readonly settings: PipelineSettings;
+  readonly alerts: Alerts | undefined;
   /** @default WAKE_MINUTES */
   readonly everyMinutes?: number;
   /** What must exist before the first wake-up. */
@@ -23,10 +25,12 @@ export interface WakeUpProps {
 export class WakeUp extends Construct {
   constructor(scope: Construct, id: string, props: WakeUpProps) {
     super(scope, id);
-    const { deployment, kind, pipeline, everyMinutes = WAKE_MINUTES } = props;
+    const { kind, settings, alerts, everyMinutes = WAKE_MINUTES } = props;
+    const { deployment } = settings;
+    const pipeline = KINDS[kind].nameOf(settings);
     const names = googleNames(deployment);
 
-    const config = settingsObject(this, kind, pipeline, props.settings);
+    const config = settingsObject(this, kind, pipeline, settings);
 
     // Spreads many pipelines over the minutes, and gives each the same minute on every synth.
     const firstMinute = createHash('sha256').update(pipeline).digest().readUInt8() % everyMinutes;
@@ -48,5 +52,6 @@ export class WakeUp extends Construct {
       // Provider 6 reads back an Authorization header, and would plan its removal for ever.
       lifecycle: { ignoreChanges: ['http_target[0].headers'] },
     });
+    alerts?.onSilenceOf(scope, pipeline);
   }
 }

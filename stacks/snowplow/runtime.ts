@@ -2,13 +2,14 @@ import type { ServiceAccount } from '@cdktf/provider-google/lib/service-account/
 import type { StorageBucketObject } from '@cdktf/provider-google/lib/storage-bucket-object/index.js';
 import { TimeProvider } from '@cdktf/provider-time/lib/provider/index.js';
 import { Sleep } from '@cdktf/provider-time/lib/sleep/index.js';
-import { TerraformResource } from 'cdktf';
+import type { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
 import type { Config } from '../../model/config/schema.ts';
 import { kafkaSecrets } from '../../model/pipelines.ts';
 import { bundleObject } from '../shared/deployed.ts';
 import { grantKafkaSecrets, runtimeAccount } from '../shared/runtime-account.ts';
 import { SnowflakeUser } from '../shared/snowflake-user.ts';
+import { resourcesIn } from '../shared/terraform.ts';
 
 /** The code and the identities that all Snowplow workers share. */
 export class SnowplowRuntime extends Construct {
@@ -26,7 +27,7 @@ export class SnowplowRuntime extends Construct {
     // A worker that cannot read its code yet fails the deploy.
     this.ready = new Sleep(this, 'iam-propagation', {
       createDuration: '120s',
-      dependsOn: this.node.findAll().filter(TerraformResource.isTerraformResource),
+      dependsOn: resourcesIn(this),
     });
     this.account = account;
     this.bundle = bundleObject(this, config, 'snowplow', 'mjs');

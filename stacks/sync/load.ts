@@ -1,4 +1,3 @@
-import { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
 import { type Sync, syncNames } from '../../model/kinds/sync/settings.ts';
 import { LOG_LINES } from '../../model/log-lines.ts';
@@ -7,6 +6,7 @@ import type { KindConstructs, PipelineProps } from '../shared/kind.ts';
 import { grantsToRole } from '../shared/snowflake-objects.ts';
 import { StagedLoadResources } from '../shared/staged-load.ts';
 import type { RuntimeDependencies } from '../shared/staged-runtime.ts';
+import { resourcesIn } from '../shared/terraform.ts';
 import { WakeUp } from '../shared/wake-up.ts';
 import { SyncRuntime } from './runtime.ts';
 
@@ -16,25 +16,18 @@ type Props = PipelineProps<Sync, RuntimeDependencies>;
 class SyncLoad extends Construct {
   constructor(scope: Construct, id: string, { settings, runtime, alerts }: Props) {
     super(scope, id);
-    const { deployment, name, retired } = settings;
-    new StagedLoadResources(this, 'load', {
-      ...{ deployment, retired, excludeNulls: false, timeTravelDays: undefined },
-      grant: grantsToRole(
-        deployment,
-        'runtime',
-        snowflakeNames(deployment).role('sync'),
-        runtime.role,
-      ),
-      names: syncNames(settings),
-    });
+    const { deployment, retired } = settings;
+    const grant = grantsToRole(
+      deployment,
+      'runtime',
+      snowflakeNames(deployment).role('sync'),
+      runtime.role,
+    );
+    new StagedLoadResources(this, 'load', { settings, grant, names: syncNames(settings) });
     if (retired) return;
 
-    const after = [
-      ...runtime.ready,
-      ...this.node.findAll().filter(TerraformResource.isTerraformResource),
-    ];
-    new WakeUp(this, 'wake-up', { deployment, kind: 'sync', pipeline: name, settings, after });
-    alerts?.onSilenceOf(this, name);
+    const after = [...runtime.ready, ...resourcesIn(this)];
+    new WakeUp(this, 'wake-up', { kind: 'sync', settings, alerts, after });
   }
 }
 

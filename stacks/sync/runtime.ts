@@ -72,7 +72,9 @@ export class SyncRuntime extends Construct implements RuntimeDependencies {
     for (const [id, { project, dataset }] of new Map(sources)) {
       // Not dataset_iam_member, which removes the authorized views from the dataset it edits.
       new BigqueryDatasetAccessA(this, id, {
-        ...{ project, datasetId: dataset, role: 'READER' },
+        project,
+        datasetId: dataset,
+        role: 'READER',
         userByEmail: account.email,
       });
     }

@@ -24,7 +24,9 @@ export const historyConfig = (pipeline = {}, topic = {}) => ({
   google: BASE.google,
   history: [
     {
-      ...{ name: 'digital', dataset: 'digital_history', kafka: { brokers: ['127.0.0.1:9'] } },
+      name: 'digital',
+      dataset: 'digital_history',
+      kafka: { brokers: ['127.0.0.1:9'] },
       topics: [{ topic: 'person', table: 'person_events', ...topic }],
       ...pipeline,
     },

@@ -24,12 +24,10 @@ export const CONFIGS = {
     },
     history: [
       {
-        ...{
-          name: 'sixteen-chars-ok',
-          dataset: 'history',
-          location: 'EU',
-          transfer: 'every day 09:00',
-        },
+        name: 'sixteen-chars-ok',
+        dataset: 'history',
+        location: 'EU',
+        transfer: 'every day 09:00',
         kafka: { brokers: ['broker:9093'], sasl: 'SCRAM-SHA-512', secret: 'kafka' },
         topics: [{ topic: 'a.b', table: 'events', columns: [{ name: 'amount', type: 'NUMERIC' }] }],
       },
@@ -73,12 +71,10 @@ export const CONFIGS = {
     },
     snowflake: {
       ...BASE.snowflake,
-      ...{
-        warehouse: 'THEIRS',
-        role: 'THEIR_ROLE',
-        user: 'THEIR_USER',
-        readerRole: 'THEIR_READERS',
-      },
+      warehouse: 'THEIRS',
+      role: 'THEIR_ROLE',
+      user: 'THEIR_USER',
+      readerRole: 'THEIR_READERS',
       existing: ['database', 'schema', 'warehouse', 'role', 'user', 'integrations', 'grants'],
       integrations: {
         storage: 'THEIR_STORAGE',

@@ -24,7 +24,9 @@ export function event(n = 1, fields = {}) {
   const all = {
     txn_id: n,
     event_id: `00000000-0000-4000-8000-${`${n}`.padStart(12, '0')}`,
-    ...{ collector_tstamp: '2026-03-10 12:00:00.123', v_collector: 'c', v_etl: 'e' },
+    collector_tstamp: '2026-03-10 12:00:00.123',
+    v_collector: 'c',
+    v_etl: 'e',
     ...fields,
   };
   return EVENT_FIELDS.map(({ name }) => all[name] ?? '').join('\t');
@@ -52,7 +54,9 @@ export function transformed(
   );
   const text = batch.body.toString();
   return {
-    ...{ text, count: batch.rows, newColumns: batch.newColumns },
+    text,
+    count: batch.rows,
+    newColumns: batch.newColumns,
     rows: text
       .split('\n')
       .slice(0, -1)
