@@ -8,12 +8,12 @@ import { KINDS, PIPELINE_KINDS } from '../model/kinds/index.ts';
 import { FOUNDATION_STACK, googleNames, stackName } from '../model/names.ts';
 import { configWarnings, kindsInUse, pipelinesOf } from '../model/pipelines.ts';
 import { keepAdministratorsSettings } from './administrators.ts';
+import { nameDependenciesById } from './cdktf-patches.ts';
 import { enforceLock, lockFileOf, readConfig } from './config-files.ts';
 import { allowDestroyIfAsked, guardData } from './data-guard.ts';
 import { keepForgottenReadable } from './forgotten.ts';
 import { Foundation } from './foundation/foundation.ts';
 import { KIND_CONSTRUCTS } from './kinds.ts';
-import { nameDependenciesById } from './manifest.ts';
 import { Alerts } from './shared/alerts.ts';
 import { FirnStack, type FirnStackProps } from './shared/firn-stack.ts';
 

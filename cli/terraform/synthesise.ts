@@ -1,24 +1,17 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { AnnotationMetadataEntryType, App } from 'cdktf';
+import { skipCrossStackPass, withoutStackTraces } from '../../stacks/cdktf-patches.ts';
 import { Firn } from '../../stacks/index.ts';
 import { warn } from '../text/output.ts';
 
 /** All of the app is Firn's here, so it can do without two things that take half of cdktf's time. */
 function synthApp(config: string) {
-  // Even with `stackTraces` off, every token records one, which no one reads.
-  const { captureStackTrace } = Error;
-  Error.captureStackTrace = () => undefined;
-  try {
-    const app = new App({ stackTraces: false });
-    const firn = new Firn(app, 'firn', { config });
-    // A pass over every resource for references between stacks, of which there are none.
-    for (const stack of firn.stacks) stack.prepareStack = () => undefined;
-    app.synth();
-    return { outdir: app.outdir, firn };
-  } finally {
-    Error.captureStackTrace = captureStackTrace;
-  }
+  const app = new App({ stackTraces: false });
+  const firn = new Firn(app, 'firn', { config });
+  for (const stack of firn.stacks) skipCrossStackPass(stack);
+  app.synth();
+  return { outdir: app.outdir, firn };
 }
 
 export interface SynthesisedStack {
@@ -28,7 +21,7 @@ export interface SynthesisedStack {
 
 /** Writes a config's stacks, and returns them in the order of their deployment. */
 export function synthesise(config: string): { outdir: string; stacks: SynthesisedStack[] } {
-  const { outdir, firn } = synthApp(config);
+  const { outdir, firn } = withoutStackTraces(() => synthApp(config));
   const names = firn.stacks.map(({ node }) => node.id);
   // A stack of another config must not be left where someone could apply it.
   const folder = path.join(outdir, 'stacks');

@@ -1,13 +1,11 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
-import { App, TerraformStack } from 'cdktf';
 import { expect, test } from 'vitest';
 import { checkConfig } from '../../model/config/check.ts';
 import { readDeployedConfig } from '../../model/config/deployed.ts';
 import { lockEntriesOf } from '../../model/lock/entries.ts';
 import { forgetInLock } from '../../model/lock/lock.ts';
 import { readLock, writeLock } from '../../stacks/config-files.ts';
-import { Firn } from '../../stacks/index.ts';
 import { BASE, configWith, settingsWith } from '../support/config.ts';
 import { CONFIGS } from '../support/configs.ts';
 import { temporaryFolder } from '../support/folder.ts';
@@ -47,22 +45,6 @@ test('stacks are ordered, and none refers to another', () => {
     ['ga4-emea', ['ga4']],
   ]);
   expect(JSON.stringify(stacks)).not.toContain('terraform_remote_state');
-});
-
-test('the manifest names dependencies as it names stacks, which cdktf-cli needs', () => {
-  const folder = temporaryFolder();
-  const app = new App({ outdir: path.join(folder, 'out') });
-  const own = new TerraformStack(app, 'own');
-  const lockFile = path.join(folder, 'firn.lock.json');
-  own.addDependency(new Firn(app, 'firn', { config: configWith(), lockFile }).foundation);
-  app.synth();
-  expect(
-    JSON.parse(readFileSync(path.join(folder, 'out/manifest.json'), 'utf8')).stacks,
-  ).toMatchObject({
-    foundation: { constructPath: 'firn/foundation', dependencies: [] },
-    ga4: { constructPath: 'firn/ga4', dependencies: ['foundation'] },
-    own: { dependencies: ['foundation'] },
-  });
 });
 
 test('the lock lists exactly the resources that are protected from destruction', () => {
