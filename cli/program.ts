@@ -9,7 +9,7 @@ export const program = new Command('firn')
   )
   .version(VERSION)
   .addOption(
-    new Option('-c, --config <file>', 'the config').env('FIRN_CONFIG').default('firn.yaml'),
+    new Option('-c, --config <file>', 'the config file').env('FIRN_CONFIG').default('firn.yaml'),
   )
   .option('--local <dir>', 'run on this folder and DuckDB, with no account')
   .option('--now <time>', 'with --local: the time to act at, as 2026-01-31T12:00:00Z')
@@ -41,7 +41,7 @@ command(
 command('init', 'write a starter config', () => import('./commands/init.ts'))
   .option('--github <owner/repo>', 'add workflows and their bootstrap; also as owner@id/repo@id')
   .option('--overwrite', 'with --github: write those files anew');
-command('validate', 'check the config and its lock', () => import('./commands/validate.ts'));
+command('validate', 'check the config and its lock file', () => import('./commands/validate.ts'));
 command('synth', 'write the stacks to cdktf.out', () => import('./commands/synth.ts'));
 command(
   'plan [stacks...]',
@@ -57,10 +57,10 @@ command(
   .option('--verbose', "add Terraform's own plans");
 command(
   'forget <what>',
-  'leave behind what the config has dropped',
+  'stop managing what the config has dropped, and keep its data',
   () => import('./commands/forget.ts'),
 );
-command('grants', 'print what to ask of other teams', () => import('./commands/grants.ts'));
+command('grants', 'print the grants to ask other teams for', () => import('./commands/grants.ts'));
 command(
   'keypair',
   "make Snowplow's Snowflake key, in Secret Manager",
@@ -77,7 +77,7 @@ command(
   'request a reload, which the next run does',
   () => import('./commands/reload.ts'),
 )
-  .option('--type <export>', 'one export, such as daily, or one table')
+  .option('--type <export>', 'one GA4 export, such as daily, or one history table')
   .option('--from <date>', 'the first date, as 2026-01-31')
   .option('--to <date>', 'the last date')
   .option('--force', 'replace a slice even if it loses most of its rows')
@@ -88,7 +88,7 @@ command(
   () => import('./commands/report.ts'),
 ).option('--out <file>', 'write to this file, not to stdout');
 command('pause [name]', 'stop loading until resumed', () => import('./commands/pause.ts'));
-command('resume [name]', 'load again', () => import('./commands/resume.ts'));
+command('resume [name]', 'end a pause', () => import('./commands/resume.ts'));
 command(
   'verify [name]',
   'compare source and sink, slice by slice',
@@ -104,19 +104,19 @@ command(
 ).option('--before-deploy', 'change nothing, and list what would stop a first deploy');
 command(
   'replay <name>',
-  "try a pipeline's dead letters again",
+  "try a history pipeline's dead letters again",
   () => import('./commands/replay.ts'),
 );
 command(
   'migrate <name>',
-  "take over from Snowflake's connector or RDB Loader",
+  "take over from Snowflake's GA4 connector, or Snowplow's RDB Loader",
   () => import('./commands/migrate.ts'),
 )
   .option('--from <place>', "the connector's database.schema, or the old events table")
-  .option('--apply', 'carry the plan out, and do not only show it');
+  .option('--apply', 'make the changes; without this they are only shown');
 command(
   'estimate [name]',
   'price a month, by service and interval',
   () => import('./commands/estimate.ts'),
-).option('--events-per-day <count>', "for each pipeline, in place of its source's real size");
+).option('--events-per-day <count>', 'assume this many a pipeline, as 1M, and read no source');
 command('sql <query>', 'query the local warehouse', () => import('./commands/sql.ts'));
