@@ -1,7 +1,9 @@
-import { mkdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { stringify } from 'yaml';
+import { followPage } from '../docs/pages.ts';
 import { resourcesOf } from '../support/synth.ts';
 import { DEPLOYER_LOGIN, readyGoogle, scriptReadySnowflake } from './support/accounts.ts';
 import { deployToEmulators } from './support/cloud.ts';
@@ -114,4 +116,20 @@ test("the checkout's own config deploys with cdktf, and its lock is current", as
       ),
   ).toEqual(['ga4', 'history']);
   expect(cloud.keys(/cloud_run_v2/)).toHaveLength(1);
+});
+
+test('the tutorial works from an empty folder, with Firn installed as it says', async () => {
+  const page = 'docs/tutorial.md';
+  const cwd = mkdtempSync(path.join(tmpdir(), 'firn-tutorial-'));
+  onTestFinished(() => rmSync(cwd, { recursive: true }));
+  const [install] = stepsAfter(page, '## 1. Install Firn');
+  const { status, stdout, stderr } = await run(
+    'bash',
+    ['-e', '-c', install.replace('/path/to/this/clone', path.resolve('.'))],
+    { cwd, env: { npm_config_prefer_offline: 'true', npm_config_audit: 'false' } },
+  );
+  expect(status, stdout + stderr).toBe(0);
+
+  const prelude = 'export npm_config_update_notifier=false npm_config_offline=true';
+  expect(followPage(page, { cwd, prelude })).toBe(readFileSync(page, 'utf8'));
 });
