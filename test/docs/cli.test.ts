@@ -14,13 +14,24 @@ Results go to stdout, and progress and warnings to stderr. The argument \`name\`
 or another pipeline's name. Where it is optional, the default is every pipeline that is not retired.
 [Operating](operating.md) and [Deploying](deploying.md) show the commands in use.`;
 
+/** Padded as Biome formats it. */
+function table(head, rows) {
+  const widths = head.map((_, at) => Math.max(...[head, ...rows].map((row) => row[at].length)));
+  return [head, widths.map((width) => '-'.repeat(width)), ...rows]
+    .map((row) => `| ${row.map((cell, at) => cell.padEnd(widths[at])).join(' | ')} |`)
+    .join('\n');
+}
+
 const EXIT_CODES = `## Exit codes
 
-| Code | Meaning |
-| --- | --- |
-| 0 | All is well. |
-| 1 | Work failed, a slice is held, or a check found a fault. |
-| 2 | The config or the command line is wrong. |
+${table(
+  ['Code', 'Meaning'],
+  [
+    ['0', 'All is well.'],
+    ['1', 'Work failed, a slice is held, or a check found a fault.'],
+    ['2', 'The config or the command line is wrong.'],
+  ],
+)}
 
 A pipeline that cannot be read is reported and makes the exit code 1, and the others go on. A command
 that is interrupted while it works on a pipeline exits 130 for Ctrl-C and 143 for SIGTERM.`;
@@ -56,12 +67,11 @@ const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
 function optionRow({ flags, description, defaultValue, envVar }) {
   const fallbacks = [envVar && `$${envVar}`, defaultValue].filter(Boolean).map((it) => `\`${it}\``);
   const byDefault = fallbacks.length > 0 ? ` The default is ${fallbacks.join(', or else ')}.` : '';
-  return `| \`${flags}\` | ${sentence(description)}${byDefault} |`;
+  return [`\`${flags}\``, sentence(description) + byDefault];
 }
 
 const optionTable = (options) =>
-  options.length > 0 &&
-  ['| Option | Meaning |', '| --- | --- |', ...options.map(optionRow)].join('\n');
+  options.length > 0 && table(['Option', 'Meaning'], options.map(optionRow));
 
 function section(command) {
   const name = command.name();
