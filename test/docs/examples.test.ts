@@ -1,0 +1,20 @@
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { checkConfig } from '../../model/config/check.ts';
+import { BASE } from '../support/config.ts';
+import { blocksOf, followPage, PAGES } from './pages.ts';
+
+const KINDS = ['ga4', 'sync', 'history', 'snowplow'].map((kind) => `docs/${kind}.md`);
+
+test.each(KINDS)('the examples of %s print what it shows', async (page) => {
+  await expect(followPage(page)).toMatchFileSnapshot(path.resolve(page));
+});
+
+test.each(['README.md', ...KINDS])('the first config of %s is valid as it stands', (page) => {
+  checkConfig(parse(blocksOf(page, 'yaml')[0]));
+});
+
+test.each(PAGES)('each part of a config in %s is valid', (page) => {
+  for (const part of blocksOf(page, 'yaml')) checkConfig({ ...BASE, ...parse(part) });
+});
