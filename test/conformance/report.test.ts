@@ -114,3 +114,17 @@ test('200 pipelines with three years of days and long texts fit every width, the
     expect({ width, overflowing }).toEqual({ width, overflowing: [] });
   }
 });
+
+// To make the picture again: FIRN_TEST_PICTURE=docs/report.png npm run test:conformance -- report
+test("the demo's report, which the README shows, has all four pipelines", async () => {
+  const project = new Project();
+  expect(project.firn(['demo']).status).toBe(0);
+  const demo = ['--local', '.firn-demo', '-c', '.firn-demo/firn.yaml'];
+  const report = ['report', '--out', 'report.html', '--now', '2026-03-06T18:05:00Z'];
+  expect(project.firn([...report, ...demo]).status).toBe(0);
+
+  const page = await (await chromium()).newPage({ viewport: { width: 1240, height: 900 } });
+  await page.goto(pathToFileURL(project.path('report.html')).href);
+  expect(await page.locator('.overview a').count()).toBe(4);
+  await page.screenshot({ path: process.env.FIRN_TEST_PICTURE ?? project.path('report.png') });
+});
