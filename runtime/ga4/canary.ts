@@ -13,7 +13,7 @@ import { type Database, runAll, Sql, sql } from '../ports/sql.ts';
 import type { SqlWarehouse } from '../staged/publish.ts';
 import type { PendingLoad } from '../staged/warehouse.ts';
 import type { Ga4Ports } from './ports.ts';
-import { ga4Warehouse } from './sinks.ts';
+import { entryWithoutExport, ga4Warehouse } from './sinks.ts';
 import { EVENT_PARAMS, typedQuery } from './views.ts';
 
 const PAST_2_53 = new LosslessNumber('-5164663614086310235');
@@ -38,16 +38,23 @@ function withoutNulls(value: unknown): unknown {
   return parse(stringify(value) ?? '', (_, inner) => inner ?? undefined);
 }
 
-export function canaryLoad(runId: string, folder: string, rows: number, sink = ''): PendingLoad {
-  const detail = {
-    ...({ format: 1, table: 'the canary', streaming: false, read: { by: 'query' } } as const),
-    ...{ readAt: 0, reason: 'doctor', reloads: [], totals: { loads: 1, bytesBilled: 0 } },
-    version: { createdAt: 0, modifiedAt: 0, rows, bytes: 0 },
-    marks: { bornAt: 0, firstLoadedAt: 0, closed: true },
-  };
-  const entry = { slice: 'canary', runId, parent: null, rows, sliceRows: rows, detail };
-  return { sink, date: '2026-01-31', folder, entry: { ...entry, action: 'replace' } };
-}
+export const canaryLoad = (
+  runId: string,
+  folder: string,
+  rows: number,
+  sink = '',
+): PendingLoad => ({
+  sink,
+  date: '2026-01-31',
+  folder,
+  entry: entryWithoutExport('canary', runId, rows, {
+    table: 'the canary',
+    modifiedAt: 0,
+    read: { by: 'query' },
+    readAt: 0,
+    reason: 'doctor',
+  }),
+});
 
 /** A sink, ledger, fence and view of the doctor's own, and what it asks of them. */
 export class CanaryTables {

@@ -10,10 +10,9 @@ import type { StateStore } from '../core/state-store.ts';
 import { type Database, joinSql, type Sql, sql } from '../ports/sql.ts';
 import { headsOf } from '../staged/ledger.ts';
 import type { StagedState } from '../staged/state.ts';
-import type { PendingLoad } from '../staged/warehouse.ts';
 import { listGa4Tables, sliceFilter } from './check-source.ts';
 import type { Ga4Ports } from './ports.ts';
-import { ga4Warehouse } from './sinks.ts';
+import { entryWithoutExport, ga4Warehouse } from './sinks.ts';
 import { sliceName } from './slices.ts';
 
 const DAYS_PER_TRANSACTION = 30;
@@ -54,42 +53,6 @@ async function daysIn(database: Database, table: Sql): Promise<(Day & { complete
   }));
 }
 
-function loadOf(
-  from: ObjectName,
-  type: ExportType,
-  { date, rows }: Day,
-  runId: string,
-  now: number,
-): PendingLoad {
-  return {
-    sink: from[2],
-    date,
-    folder: date,
-    entry: {
-      ...{
-        slice: sliceName({ type, date }),
-        runId,
-        parent: null,
-        action: 'replace',
-        rows,
-        sliceRows: rows,
-      },
-      detail: {
-        format: 1,
-        table: from.join('.'),
-        version: { createdAt: 0, modifiedAt: Date.parse(date), rows, bytes: 0 },
-        streaming: false,
-        read: { by: 'extract' },
-        readAt: now,
-        reason: 'migrated',
-        reloads: [],
-        marks: { bornAt: 0, firstLoadedAt: now, closed: true },
-        totals: { loads: 1, bytesBilled: 0 },
-      },
-    },
-  };
-}
-
 /** By the publish transaction, with the connector's table in the landing table's place. */
 async function copyDays(
   settings: Ga4Property,
@@ -107,12 +70,20 @@ async function copyDays(
       WHERE "SOURCE_TABLE_DATE" IN (${joinSql(dates.map((date) => sql`CAST(${date} AS DATE)`))})`,
   );
   for (let at = 0; at < days.length; at += DAYS_PER_TRANSACTION) {
-    const batch = days.slice(at, at + DAYS_PER_TRANSACTION);
     const now = clock.now();
-    await warehouse.publish(
-      batch.map((day) => loadOf(from, type, day, newId(), now)),
-      now,
-    );
+    const loads = days.slice(at, at + DAYS_PER_TRANSACTION).map(({ date, rows }) => ({
+      sink: from[2],
+      date,
+      folder: date,
+      entry: entryWithoutExport(sliceName({ type, date }), newId(), rows, {
+        table: from.join('.'),
+        modifiedAt: Date.parse(date),
+        read: { by: 'extract' },
+        readAt: now,
+        reason: 'migrated',
+      }),
+    }));
+    await warehouse.publish(loads, now);
   }
 }
 

@@ -8,6 +8,7 @@ import {
   sql,
   valuesClause,
 } from '../ports/sql.ts';
+import type { LedgerEntry } from '../staged/ledger.ts';
 import {
   ensureAllRows,
   type LandedRows,
@@ -51,6 +52,35 @@ async function fillSink(
   for (const load of filled)
     ensureAllRows(load, inserted.get(JSON.stringify(load.entry.runId)) ?? 0);
 }
+
+type Origin = Pick<LedgerEntry['detail'], 'table' | 'read' | 'readAt' | 'reason'>;
+
+/** A slice's first ledger entry, for rows that no run exported: the canary's, or migrated ones. */
+export const entryWithoutExport = (
+  slice: string,
+  runId: string,
+  rows: number,
+  { table, modifiedAt, read, readAt, reason }: Origin & { modifiedAt: number },
+): PendingLoad['entry'] => ({
+  slice,
+  runId,
+  parent: null,
+  action: 'replace',
+  rows,
+  sliceRows: rows,
+  detail: {
+    format: 1,
+    table,
+    version: { createdAt: 0, modifiedAt, rows, bytes: 0 },
+    streaming: false,
+    read,
+    readAt,
+    reason,
+    reloads: [],
+    marks: { bornAt: 0, firstLoadedAt: readAt, closed: true },
+    totals: { loads: 1, bytesBilled: 0 },
+  },
+});
 
 /** Sinks that hold a slice for each date, in the schema of the fence. */
 export function ga4Warehouse(
