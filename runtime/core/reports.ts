@@ -2,11 +2,34 @@ import { isoTime } from '../../model/time.ts';
 import type { Verification } from './capabilities.ts';
 import type { Clock } from './clock.ts';
 import { ERROR, type Fault } from './errors.ts';
-import type { Problem, Status } from './pipeline.ts';
+import type { Problem, SliceStatus, Status } from './pipeline.ts';
 import type { Pausable, StateStore } from './state-store.ts';
 
 export const optionalTime = (epochMs: number | null | undefined): string | null =>
   typeof epochMs === 'number' ? isoTime(epochMs) : null;
+
+/** The `freshAt` and `lagMs` of a stream's status. */
+export const freshness = (freshAt: number | null | undefined, now: number) => ({
+  freshAt: optionalTime(freshAt),
+  lagMs: typeof freshAt === 'number' ? Math.max(0, now - freshAt) : null,
+});
+
+/** The part of a stream's status that follows from its rows by day, where a kind has no ledger. */
+export function statusByDay(days: Record<string, number>, waitingDays: readonly string[] = []) {
+  const slices = Object.entries(days)
+    .sort()
+    .map(
+      ([date, rows]): SliceStatus => ({
+        date,
+        rows,
+        loads: 1,
+        bytesBilled: 0,
+        loadedAt: null,
+        state: waitingDays.includes(date) ? 'waiting' : 'loaded',
+      }),
+    );
+  return { newestDate: slices.at(-1)?.date ?? null, bytesBilled: 0, slices };
+}
 
 /** For a pipeline that holds nothing back, and tries again by itself. */
 export const asProblems = (faults: readonly (Fault & { at: number })[]): Problem[] =>

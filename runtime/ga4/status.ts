@@ -1,7 +1,7 @@
 import { type ExportType, sinkName } from '../../model/kinds/ga4/export-types.ts';
 import type { Ga4Property } from '../../model/kinds/ga4/settings.ts';
 import type { SliceStatus, Status, StreamStatus } from '../core/pipeline.ts';
-import { optionalTime } from '../core/reports.ts';
+import { freshness, optionalTime } from '../core/reports.ts';
 import { cursorOf, type LedgerNote } from '../staged/ledger.ts';
 import { stagedProblems, stagedStatus } from '../staged/reports.ts';
 import { openRequests, type StagedState } from '../staged/state.ts';
@@ -40,7 +40,6 @@ function streamStatus(
   const slices = names.map((slice) => sliceStatus(state, slice, waiting));
   const newest = state.heads[names.findLast((slice) => slice in state.heads) ?? ''];
   const cursor = newest && cursorOf(newest);
-  const freshAt = cursor ?? newest?.detail.version.modifiedAt;
   return {
     name: type,
     sink: sinkName(property, type),
@@ -48,8 +47,7 @@ function streamStatus(
     loaded: slices.filter(({ loadedAt }) => loadedAt !== null).length,
     waiting: slices.filter((slice) => slice.state === 'waiting').length,
     newestDate: newest ? parseSlice(newest.slice).date : null,
-    freshAt: optionalTime(freshAt),
-    lagMs: freshAt === undefined ? null : Math.max(0, now - freshAt),
+    ...freshness(cursor ?? newest?.detail.version.modifiedAt, now),
     cursor: optionalTime(cursor),
     bytesBilled: sum(slices.map(({ bytesBilled }) => bytesBilled)),
     slices,

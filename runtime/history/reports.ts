@@ -3,7 +3,7 @@ import { activeTopics, type History } from '../../model/kinds/history/settings.t
 import { DAY_MS, isoDate, isoTime } from '../../model/time.ts';
 import type { ReloadReport } from '../core/capabilities.ts';
 import type { Status, StreamStatus } from '../core/pipeline.ts';
-import { asProblems, optionalTime } from '../core/reports.ts';
+import { asProblems, freshness, optionalTime, statusByDay } from '../core/reports.ts';
 import { archivedRows, type HistoryReload, type HistoryState, summariseArchive } from './state.ts';
 
 export const historyReloadReport = ({
@@ -31,34 +31,21 @@ function streamStatus(
 ): StreamStatus {
   const summary = state.tables[table] ?? summariseArchive([]);
   const { awaiting, readUntil, transferredAt, deadLetters } = summary;
-  const waitingDays = new Set(awaiting.map(isoDate));
-  const days = Object.entries(summary.days).sort();
-  const freshAt =
-    readUntil === null
-      ? null
-      : awaiting.length > 0
-        ? Math.min(readUntil, transferredAt ?? Math.min(...awaiting))
-        : readUntil;
+  const loadedUntil = awaiting.length > 0 ? (transferredAt ?? Math.min(...awaiting)) : Infinity;
   return {
     name: topic,
     sink: `${dataset}.${table}`,
     rows: archivedRows(summary),
     loaded: summary.files - awaiting.length,
     waiting: awaiting.length,
-    newestDate: days.at(-1)?.[0] ?? null,
-    freshAt: optionalTime(freshAt),
-    lagMs: freshAt === null ? null : Math.max(0, now - freshAt),
+    ...freshness(readUntil === null ? null : Math.min(readUntil, loadedUntil), now),
     cursor: optionalTime(readUntil),
     deadLetters,
     lost: summary.lost,
     hasRecentUnloaded:
       deadLetters + summary.lost > 0 && now - (summary.shortfallAt ?? -Infinity) < DAY_MS,
     behind: summary.behind,
-    bytesBilled: 0,
-    slices: days.map(([date, rows]) => ({
-      ...{ date, rows, loads: 1, bytesBilled: 0, loadedAt: null },
-      state: waitingDays.has(date) ? 'waiting' : 'loaded',
-    })),
+    ...statusByDay(summary.days, awaiting.map(isoDate)),
   };
 }
 

@@ -1,7 +1,7 @@
 import { type Sync, syncNames } from '../../model/kinds/sync/settings.ts';
 import { isoDate } from '../../model/time.ts';
 import type { SliceStatus, Status } from '../core/pipeline.ts';
-import { optionalTime } from '../core/reports.ts';
+import { freshness, optionalTime } from '../core/reports.ts';
 import { stagedStatus } from '../staged/reports.ts';
 import type { StagedState } from '../staged/state.ts';
 import { SYNC_SLICE } from './rules.ts';
@@ -15,28 +15,28 @@ export function syncStatus(settings: Sync, state: StagedState, now: number): Sta
   const waiting = state.waiting.length + state.runs.length > 0;
   const condition = shared.problems[0]?.state ?? (waiting ? 'waiting' : 'loaded');
   const confirmedAt = condition === 'loaded' && !head?.detail.streaming ? state.checkedAt : null;
-  const freshAt = head && Math.max(head.detail.readAt, confirmedAt ?? 0);
-  const lagMs = freshAt === undefined ? null : Math.max(0, now - freshAt);
-  const slices: SliceStatus[] = head
-    ? [
-        {
-          ...head.detail.totals,
-          date: isoDate(head.publishedAt),
-          state: condition,
-          rows: head.sliceRows,
-          loadedAt: optionalTime(head.publishedAt),
-        },
-      ]
-    : [];
+  const slices: SliceStatus[] = [];
+  if (head) {
+    slices.push({
+      ...head.detail.totals,
+      date: isoDate(head.publishedAt),
+      state: condition,
+      rows: head.sliceRows,
+      loadedAt: optionalTime(head.publishedAt),
+    });
+  }
   const stream = {
-    ...{ name: SYNC_SLICE, sink: syncNames(settings).sink[2], cursor: null, lagMs, slices },
+    name: SYNC_SLICE,
+    sink: syncNames(settings).sink[2],
     rows: head?.sliceRows ?? 0,
     loaded: slices.length,
     waiting: Number(waiting),
     newestDate: slices[0]?.date ?? null,
-    freshAt: optionalTime(freshAt),
+    ...freshness(head && Math.max(head.detail.readAt, confirmedAt ?? 0), now),
+    cursor: null,
     bytesBilled: head?.detail.totals.bytesBilled ?? 0,
+    slices,
   };
-  const stale = !state.paused && (lagMs ?? 0) > STALE_INTERVALS * settings.interval;
+  const stale = !state.paused && (stream.lagMs ?? 0) > STALE_INTERVALS * settings.interval;
   return { ...shared, stale, streams: [stream] };
 }
