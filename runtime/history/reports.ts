@@ -6,20 +6,16 @@ import type { Status, StreamStatus } from '../core/pipeline.ts';
 import { asProblems, freshness, optionalTime, statusByDay } from '../core/reports.ts';
 import { archivedRows, type HistoryReload, type HistoryState, summariseArchive } from './state.ts';
 
-export const historyReloadReport = ({
-  id,
-  tables,
-  done,
-  requestedAt,
-  finishedAt,
-  cancelled,
-  force = false,
-}: HistoryReload): ReloadReport => ({
-  ...{ id, cancelled, force, held: [], missing: [] },
-  type: [...done, ...tables].join(', '),
-  requestedAt: isoTime(requestedAt),
-  finishedAt: optionalTime(finishedAt),
-  reloaded: done.length,
+export const historyReloadReport = (reload: HistoryReload): ReloadReport => ({
+  id: reload.id,
+  cancelled: reload.cancelled,
+  force: reload.force ?? false,
+  held: [],
+  missing: [],
+  type: [...reload.done, ...reload.tables].join(', '),
+  requestedAt: isoTime(reload.requestedAt),
+  finishedAt: optionalTime(reload.finishedAt),
+  reloaded: reload.done.length,
 });
 
 /** A day here is one on which events were archived, and `loaded` counts files. */

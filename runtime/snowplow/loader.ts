@@ -117,7 +117,9 @@ export class Loader {
   #writersOf(progress: LoaderProgress): ChannelWriters {
     const { skipSchemas, maxColumns } = this.#settings;
     return channelWritersOf(this.#settings, {
-      ...{ progress, ports: this.#ports, table: this.#table },
+      progress,
+      ports: this.#ports,
+      table: this.#table,
       rules: { maxColumns, readSchema: schemaReader(skipSchemas) },
       fetchLimit: pLimit(FETCHES_AT_ONCE),
       hasBackpressure: () =>
@@ -211,7 +213,9 @@ export class Loader {
     const { state } = this.#store;
     const sliceRows = loadedRows(after);
     const load = {
-      ...{ slice: this.#settings.table[2], action: 'append', sliceRows },
+      slice: this.#settings.table[2],
+      action: 'append',
+      sliceRows,
       reason: `from ${topicOf(this.#settings)}`,
       rows: sliceRows - loadedRows(before),
       badRows: after.badRows - before.badRows,

@@ -94,7 +94,8 @@ export class SubscriptionReader implements MessageReader {
     const token = `${this.#id}_${++this.#batches}`;
     this.#handedOut.set(token, deliveries);
     const batch = {
-      ...{ token, label: token },
+      token,
+      label: token,
       messages: deliveries.map(({ data }) => data),
       time: deliveries.reduce((oldest, { time }) => Math.min(oldest, time), Infinity),
       acknowledge: ({ errors }: ChannelStatus) => {

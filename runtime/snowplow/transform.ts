@@ -23,7 +23,10 @@ import type { SchemaReader } from './schemas.ts';
 const MAX_EVENT_BYTES = 1024 ** 2;
 
 const FIELDS = EVENT_FIELDS.map(({ name, type, required }, at) => ({
-  ...{ name, type, required, at },
+  name,
+  type,
+  required,
+  at,
   key: `,"${name}":`,
   keyAndQuote: `,"${name}":"`,
   toJson: isEnvelope(type) ? undefined : TO_JSON[type],

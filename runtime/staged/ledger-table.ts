@@ -72,10 +72,15 @@ export class LedgerTable {
 
   /** As rows of turn 0, which no publication has. */
   appendNotes(connection: Connection, action: string, notes: readonly LedgerNote[], now: number) {
-    const blank = { turn: 0, runId: '', parent: null, rows: 0, sliceRows: 0 };
     const rows = notes.map(({ name, value }) => ({
-      ...{ ...blank, action, publishedAt: now },
+      turn: 0,
       slice: name,
+      runId: '',
+      parent: null,
+      action,
+      rows: 0,
+      sliceRows: 0,
+      publishedAt: now,
       detail: { format: 1, value },
     }));
     return this.append(connection, rows);

@@ -68,7 +68,11 @@ async function plan(
   const { bornAt = object.version.createdAt, firstLoadedAt = now } = head?.detail.marks ?? {};
   return [
     {
-      ...{ slice: SYNC_SLICE, action: 'replace', read: { by: 'query' }, reason, force },
+      slice: SYNC_SLICE,
+      action: 'replace',
+      read: { by: 'query' },
+      reason,
+      force,
       sink: syncNames(settings).sink[2],
       date: isoDate(now),
       parent: head?.runId ?? null,

@@ -39,7 +39,9 @@ warehouseContract(
   () => {
     const { warehouse, landing, source, write, workspace } = openLocal();
     return {
-      ...{ warehouse, landing, sink: 'ANALYTICS_123' },
+      warehouse,
+      landing,
+      sink: 'ANALYTICS_123',
       async land(folder, numbers) {
         write('t', numbers);
         await source.startExport({ table: 't', read: { by: 'extract' }, folder });

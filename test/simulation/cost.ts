@@ -132,7 +132,8 @@ export async function backfills({ properties, days, jobs, simulatedDays }) {
     (ledger) => ledger.filter((it) => it.publishedAt < START + DAY_MS).length,
   );
   return {
-    ...{ refused: found.refused, busiestDay: found.busiestDay },
+    refused: found.refused,
+    busiestDay: found.busiestDay,
     left: properties * (days + simulatedDays - 1) - ledgers.flat().length,
     newestFirst: ledgers.every(isNewestFirst),
     firstDay: [Math.min(...byFirstDay), Math.max(...byFirstDay)],

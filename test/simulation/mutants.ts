@@ -128,7 +128,11 @@ async function mutatedSimulation(name) {
   await build({
     entryPoints: [`test/simulation/${pipeline}/simulate.ts`],
     plugins: [{ name: 'mutate', setup: mutate }],
-    ...{ bundle: true, packages: 'external', platform: 'node', format: 'esm', outfile },
+    bundle: true,
+    packages: 'external',
+    platform: 'node',
+    format: 'esm',
+    outfile,
   });
   return Object.entries(await import(outfile)).find(([key]) => key.startsWith('simulate'))[1];
 }
