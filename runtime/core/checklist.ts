@@ -1,4 +1,6 @@
 import { FirnError, faultOf } from './errors.ts';
+import type { BaseState } from './state-parsing.ts';
+import type { StateStore } from './state-store.ts';
 
 export interface Finding {
   readonly check: string;
@@ -13,6 +15,12 @@ export type Check = () => Promise<string | undefined>;
 /** For a probe: throws unless `holds`. */
 export function ensure(holds: boolean, message: string, remedy: string): asserts holds {
   if (!holds) throw new FirnError('refused', message, remedy);
+}
+
+/** Checks the state object by a write that changes nothing. */
+export async function checkStateObject<State extends BaseState>(store: StateStore<State>) {
+  await store.readAndUpdate(() => undefined);
+  return 'the state object can be read and written';
 }
 
 /** Collects the findings of `firn doctor`. One failed check does not end the others. */

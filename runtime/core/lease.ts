@@ -1,12 +1,7 @@
-import { z } from 'zod';
 import type { Clock } from './clock.ts';
 import { faultOf } from './errors.ts';
-import type { Pausable, StateChange, StatePorts, StateStore } from './state-store.ts';
-
-export const leaseSchema = z
-  .object({ owner: z.string(), until: z.number() })
-  .nullable()
-  .default(null);
+import type { BaseState } from './state-parsing.ts';
+import type { StateChange, StatePorts, StateStore } from './state-store.ts';
 
 /** Another worker has the lease. It saves doing work twice; no row depends on it. */
 export class LeaseTaken extends Error {
@@ -45,7 +40,7 @@ export interface LeasedWork<State, Result> {
 }
 
 /** One worker's claim on a state object. Every write renews it, or finds it gone. */
-export class Lease<State extends Pausable & { lease: z.output<typeof leaseSchema> }> {
+export class Lease<State extends BaseState> {
   readonly #store: StateStore<State>;
   readonly #ports: WorkerPorts;
   readonly #owner: string;

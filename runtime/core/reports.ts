@@ -3,7 +3,8 @@ import type { Verification } from './capabilities.ts';
 import type { Clock } from './clock.ts';
 import { ERROR, type Fault } from './errors.ts';
 import type { Problem, SliceStatus, Status } from './pipeline.ts';
-import type { Pausable, StateStore } from './state-store.ts';
+import type { BaseState } from './state-parsing.ts';
+import type { StateStore } from './state-store.ts';
 
 export const optionalTime = (epochMs: number | null | undefined): string | null =>
   typeof epochMs === 'number' ? isoTime(epochMs) : null;
@@ -36,7 +37,7 @@ export const asProblems = (faults: readonly (Fault & { at: number })[]): Problem
   faults.map(({ [ERROR]: _, ...fault }) => ({ ...fault, state: 'failing', at: isoTime(fault.at) }));
 
 /** A kind's status of the stored state, with any damage to that state as a problem. */
-export async function readStatus<Stored extends Pausable>(
+export async function readStatus<Stored extends BaseState>(
   store: StateStore<Stored>,
   clock: Clock,
   statusOf: (state: Stored, now: number) => Status,

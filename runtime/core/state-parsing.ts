@@ -2,6 +2,14 @@ import { z } from 'zod';
 import { FirnError } from './errors.ts';
 import { isRecord, jsonOf } from './json.ts';
 
+/** The keys that every kind's state object has. */
+export const baseStateSchema = z.object({
+  lease: z.object({ owner: z.string(), until: z.number() }).nullable().default(null),
+  paused: z.boolean().default(false),
+});
+/** `pending` makes the next wake-up check the source, in a kind that may otherwise skip it. */
+export type BaseState = z.output<typeof baseStateSchema> & { pending?: boolean };
+
 export const faultSchema = z.object({ message: z.string(), remedy: z.string(), at: z.number() });
 
 export interface StateFormat<State> {
@@ -12,12 +20,6 @@ export interface StateFormat<State> {
   readonly copy: (state: State) => State;
   /** Has the next run rebuild whatever may have depended on a part that was lost. */
   readonly afterDamage?: (state: State) => void;
-}
-
-export interface ParsedState<State> {
-  readonly state: State;
-  /** What could not be read, if anything. */
-  readonly damage?: string;
 }
 
 /** Past this many faults, each top-level key that has one goes whole. */
@@ -38,7 +40,7 @@ export function parseState<State>(
   text: string,
   name: string,
   known: StateFormat<State>,
-): ParsedState<State> {
+): { state: State; damage?: string } {
   const data = jsonOf(text);
   if (!isRecord(data)) {
     const paused = /"paused": *true/.test(text);

@@ -2,6 +2,7 @@ import { LOG_LINES } from '../../model/log-lines.ts';
 import type { Bucket } from '../ports/bucket.ts';
 import { type Fault, FirnError } from './errors.ts';
 import type { Log } from './log.ts';
+import type { BaseState } from './state-parsing.ts';
 import { emptyState, parseState, type StateFormat } from './state-parsing.ts';
 
 export const MAX_CONFLICTS = 10;
@@ -17,11 +18,6 @@ export interface StatePorts {
   readonly log: Log;
 }
 
-export interface Pausable {
-  paused: boolean;
-  pending?: boolean;
-}
-
 export const tooManyConflicts = (name: string): FirnError =>
   new FirnError(
     'unavailable',
@@ -30,7 +26,7 @@ export const tooManyConflicts = (name: string): FirnError =>
   );
 
 /** One state object, changed by compare-and-swap. */
-export class StateStore<State extends Pausable> {
+export class StateStore<State extends BaseState> {
   /** Set if the last read found the object damaged. The next write mends it. */
   damage: Fault | undefined;
   readonly #ports: StatePorts;
@@ -103,6 +99,12 @@ export class StateStore<State extends Pausable> {
       await this.read();
     }
     throw tooManyConflicts(this.#name);
+  }
+
+  /** Reads the object first, for a caller that holds no lease and has not read it yet. */
+  async readAndUpdate(change: StateChange<State>): Promise<void> {
+    await this.read();
+    await this.update(change);
   }
 
   /** Takes no lease: a worker meets the pause when its own next write conflicts. */

@@ -163,8 +163,7 @@ export async function migrateFromConnector(
 /** `status` shows the copied days at once, and the next run reads the ledger for itself. */
 async function showInState({ warehouse }: Ga4Ports, store: StateStore<StagedState>): Promise<void> {
   const heads = headsOf(await warehouse.heads());
-  await store.read();
-  await store.update((state) => {
+  await store.readAndUpdate((state) => {
     state.heads = { ...heads, ...state.heads };
     state.turn = null;
   });

@@ -6,15 +6,14 @@ import {
 } from '../../model/kinds/history/settings.ts';
 import type { Difference } from '../core/capabilities.ts';
 import type { Finding } from '../core/checklist.ts';
-import { Checklist, ensure } from '../core/checklist.ts';
+import { Checklist, checkStateObject, ensure } from '../core/checklist.ts';
 import { messageOf } from '../core/errors.ts';
-import type { StateStore } from '../core/state-store.ts';
 import { firstMessages } from '../topics/fetching.ts';
 import { MAX_AWAITING_FILES } from './consumer.ts';
 import { missingFileMessage } from './files.ts';
 import type { HistoryPorts } from './ports.ts';
 import { absentPaths, eventConverter } from './rows.ts';
-import { type HistoryState, listEventFiles } from './state.ts';
+import { historyStateStore, listEventFiles } from './state.ts';
 
 /** Holds a table's rows and offsets against those of the files that a transfer has loaded. */
 export async function compareTable(
@@ -63,18 +62,10 @@ export async function compareTable(
   }
 }
 
-export async function historyDoctor(
-  settings: History,
-  ports: HistoryPorts,
-  store: StateStore<HistoryState>,
-): Promise<Finding[]> {
+export async function historyDoctor(settings: History, ports: HistoryPorts): Promise<Finding[]> {
   const { topics, archive, tables, transfers } = ports;
   const checks = new Checklist();
-  await checks.check('state', async () => {
-    await store.read();
-    await store.update(() => undefined);
-    return 'the state object can be read and written';
-  });
+  await checks.check('state', () => checkStateObject(historyStateStore(settings, ports)));
   await checks.check('archive', async () => {
     const first = await archive.create('doctor/probe', Buffer.alloc(0), { probe: ports.newId() });
     const second = await archive.create('doctor/probe', Buffer.alloc(0), { probe: ports.newId() });

@@ -1,21 +1,20 @@
 import { UsageError } from '../../model/errors.ts';
-import { activeTopics, type History, historyNames } from '../../model/kinds/history/settings.ts';
+import { activeTopics, type History } from '../../model/kinds/history/settings.ts';
 import type { ReloadOptions } from '../core/capabilities.ts';
 import type { Pipeline } from '../core/pipeline.ts';
 import { HAS_NO_DATES, notCompared, readStatus } from '../core/reports.ts';
-import { StateStore } from '../core/state-store.ts';
 import { topicVolume } from '../topics/volume.ts';
 import { compareTable, historyDoctor } from './checks.ts';
 import type { HistoryPorts } from './ports.ts';
 import { replayDeadLetters } from './replay.ts';
 import { historyReloadReport, historyStatus } from './reports.ts';
-import { HISTORY_STATE, openReloads } from './state.ts';
+import { historyStateStore, openReloads } from './state.ts';
 import { HistoryWorker } from './worker.ts';
 
 export function historyPipeline(settings: History, ports: HistoryPorts): Pipeline {
   const { name, topics } = settings;
   const { clock } = ports;
-  const openStore = () => new StateStore(ports, historyNames(settings).stateObject, HISTORY_STATE);
+  const openStore = () => historyStateStore(settings, ports);
 
   async function reload({ type, from, to, slices, force }: ReloadOptions) {
     if (from || to)
@@ -43,9 +42,7 @@ export function historyPipeline(settings: History, ports: HistoryPorts): Pipelin
       attempt: 1,
       force,
     };
-    const store = openStore();
-    await store.read();
-    await store.update((state) => {
+    await openStore().readAndUpdate((state) => {
       if (!state.reloads.some((it) => it.id === id)) state.reloads.push(request);
     });
     return historyReloadReport(request);
@@ -68,7 +65,7 @@ export function historyPipeline(settings: History, ports: HistoryPorts): Pipelin
   }
 
   return {
-    run: (options) => new HistoryWorker(settings, ports, openStore(), options).run(),
+    run: (options) => new HistoryWorker(settings, ports, options).run(),
     status: () =>
       readStatus(openStore(), clock, (state, now) => historyStatus(settings, state, now)),
     reload,
@@ -88,7 +85,7 @@ export function historyPipeline(settings: History, ports: HistoryPorts): Pipelin
         activeTopics(settings).map(({ topic }) => topic),
         clock,
       ),
-    doctor: () => historyDoctor(settings, ports, openStore()),
-    replay: () => replayDeadLetters(topics, ports, openStore()),
+    doctor: () => historyDoctor(settings, ports),
+    replay: () => replayDeadLetters(settings, ports),
   };
 }

@@ -1,7 +1,7 @@
 import type { HistoryTopic } from '../../model/kinds/history/config.ts';
+import type { History } from '../../model/kinds/history/settings.ts';
 import { FirnError } from '../core/errors.ts';
 import { Lease } from '../core/lease.ts';
-import type { StateStore } from '../core/state-store.ts';
 import { MAX_AWAITING_FILES, TRANSFER_BACKLOG_FULL } from './consumer.ts';
 import {
   deadLettersFile,
@@ -14,8 +14,7 @@ import {
 } from './files.ts';
 import type { HistoryPorts } from './ports.ts';
 import { eventConverter } from './rows.ts';
-import type { HistoryState } from './state.ts';
-import { listEventFiles, recountArchive } from './state.ts';
+import { historyStateStore, listEventFiles, recountArchive } from './state.ts';
 
 /** Replays are numbered and create-only, so of two at once only one adds a file. */
 async function replayOne(
@@ -80,15 +79,12 @@ async function replayTopic(ports: HistoryPorts, topic: HistoryTopic) {
   };
 }
 
-export async function replayDeadLetters(
-  topics: readonly HistoryTopic[],
-  ports: HistoryPorts,
-  store: StateStore<HistoryState>,
-) {
+export async function replayDeadLetters(settings: History, ports: HistoryPorts) {
+  const store = historyStateStore(settings, ports);
   const lease = new Lease(store, ports);
   async function run() {
     const totals = { replayed: 0, left: 0 };
-    for (const topic of topics) {
+    for (const topic of settings.topics) {
       // Should this fail halfway, the next run counts the archive's files for itself.
       const known = store.state.tables[topic.table];
       await lease.update((state) => {

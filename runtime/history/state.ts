@@ -1,9 +1,10 @@
 import { z } from 'zod';
-import { eventsPrefix } from '../../model/kinds/history/settings.ts';
+import type { History } from '../../model/kinds/history/settings.ts';
+import { eventsPrefix, historyNames } from '../../model/kinds/history/settings.ts';
 import { isoDate } from '../../model/time.ts';
-import { leaseSchema } from '../core/lease.ts';
-import type { StateFormat } from '../core/state-parsing.ts';
-import { faultSchema } from '../core/state-parsing.ts';
+import { baseStateSchema, faultSchema, type StateFormat } from '../core/state-parsing.ts';
+import type { StatePorts } from '../core/state-store.ts';
+import { StateStore } from '../core/state-store.ts';
 import type { Archive } from '../ports/archive.ts';
 import { type EventsFile, eventsFileOf } from './files.ts';
 
@@ -58,8 +59,7 @@ export type HistoryReload = z.output<typeof reloadSchema>;
 
 const stateSchema = z.object({
   format: z.literal(1),
-  lease: leaseSchema,
-  paused: z.boolean().default(false),
+  ...baseStateSchema.shape,
   checkedAt: z.number().nullable().default(null),
   tables: z.record(z.string(), summarySchema).default({}),
   reloads: z.array(reloadSchema).default([]),
@@ -68,7 +68,7 @@ const stateSchema = z.object({
 });
 export type HistoryState = z.output<typeof stateSchema>;
 
-export const HISTORY_STATE: StateFormat<HistoryState> = {
+const FORMAT: StateFormat<HistoryState> = {
   version: 1,
   schema: stateSchema,
   copy: structuredClone,
@@ -76,6 +76,9 @@ export const HISTORY_STATE: StateFormat<HistoryState> = {
     for (const summary of Object.values(tables)) summary.needsRecount = true;
   },
 };
+
+export const historyStateStore = (settings: History, ports: StatePorts) =>
+  new StateStore(ports, historyNames(settings).stateObject, FORMAT);
 
 export const openReloads = ({ reloads }: HistoryState): HistoryReload[] =>
   reloads.filter(({ finishedAt }) => finishedAt === undefined);

@@ -16,6 +16,7 @@ import {
   type ArchiveSummary,
   archivedRows,
   type HistoryState,
+  historyStateStore,
   listEventFiles,
   openReloads,
   recordTransfer,
@@ -47,18 +48,13 @@ export class HistoryWorker {
   readonly #aheadOfArchive = new Set<string>();
   #awaitsSwap = false;
 
-  constructor(
-    settings: History,
-    ports: HistoryPorts,
-    store: StateStore<HistoryState>,
-    options: RunOptions,
-  ) {
+  constructor(settings: History, ports: HistoryPorts, options: RunOptions) {
     this.#settings = settings;
     this.#ports = ports;
-    this.#store = store;
+    this.#store = historyStateStore(settings, ports);
     this.#options = options;
     this.#deadline = options.deadline ?? Infinity;
-    this.#lease = new Lease(store, ports);
+    this.#lease = new Lease(this.#store, ports);
   }
 
   async run(): Promise<RunReport> {

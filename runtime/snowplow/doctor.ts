@@ -1,7 +1,7 @@
 import { type Snowplow, snowplowNames, topicOf } from '../../model/kinds/snowplow/settings.ts';
 import { isoTime } from '../../model/time.ts';
 import type { Finding } from '../core/checklist.ts';
-import { Checklist, ensure } from '../core/checklist.ts';
+import { Checklist, checkStateObject, ensure } from '../core/checklist.ts';
 import type { Clock } from '../core/clock.ts';
 import type { Topics } from '../ports/topics.ts';
 import { firstMessages } from '../topics/fetching.ts';
@@ -54,12 +54,7 @@ export async function snowplowDoctor(settings: Snowplow, ports: SnowplowPorts): 
   const { name, maxColumns } = settings;
   const table: EventsTable = new EventsTable(settings, ports);
   const checks = new Checklist();
-  await checks.check('state', async () => {
-    const store = snowplowStateStore(settings, ports);
-    await store.read();
-    await store.update(() => undefined);
-    return 'the state object can be read and written';
-  });
+  await checks.check('state', () => checkStateObject(snowplowStateStore(settings, ports)));
   await checks.check('bucket', async () => {
     await archive.create(`doctor/${ports.newId()}`, Buffer.alloc(0), {});
     return 'bad rows can be written';

@@ -114,9 +114,7 @@ export async function migrateFromRdbLoader(
       ports.database,
       views.map(({ view }) => view),
     );
-    const store = snowplowStateStore(settings, ports);
-    await store.read();
-    await store.update((state) => {
+    await snowplowStateStore(settings, ports).readAndUpdate((state) => {
       if (old) state.oldTable = [...old.name];
     });
   }

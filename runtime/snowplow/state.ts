@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type Snowplow, snowplowNames } from '../../model/kinds/snowplow/settings.ts';
-import { leaseSchema } from '../core/lease.ts';
-import { faultSchema } from '../core/state-parsing.ts';
+import type { StateFormat } from '../core/state-parsing.ts';
+import { baseStateSchema, faultSchema } from '../core/state-parsing.ts';
 import { type StatePorts, StateStore } from '../core/state-store.ts';
 
 /** All before `next` is committed or set aside, and the channel had `errors` at that point. */
@@ -36,8 +36,7 @@ export type LoaderProgress = z.output<typeof progressSchema>;
 
 const stateSchema = z.object({
   format: z.literal(1),
-  lease: leaseSchema,
-  paused: z.boolean().default(false),
+  ...baseStateSchema.shape,
   checkedAt: z.number().nullable().default(null),
   tally: progressSchema.prefault({}),
   troubles: z.array(faultSchema).default([]),
@@ -46,10 +45,10 @@ const stateSchema = z.object({
 });
 export type SnowplowState = z.output<typeof stateSchema>;
 
-const FORMAT = {
+const FORMAT: StateFormat<SnowplowState> = {
   version: 1,
   schema: stateSchema,
-  copy: (state: SnowplowState) => structuredClone(state),
+  copy: structuredClone,
 };
 
 export const snowplowStateStore = (settings: Snowplow, ports: StatePorts) =>

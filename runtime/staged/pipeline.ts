@@ -26,9 +26,7 @@ export function stagedPipeline(
     },
     async request(options: ReloadOptions) {
       const request = newRequest(ports.newId().slice(0, 8), options, ports.clock.now());
-      const store = openStore();
-      await store.read();
-      await store.update((state) => addRequest(state, request));
+      await openStore().readAndUpdate((state) => addRequest(state, request));
       return reloadReport(request);
     },
     controls: {

@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import { z } from 'zod';
 import { digestOf } from '../core/digest.ts';
+import { jsonOf } from '../core/json.ts';
 import {
   MAX_CONFLICTS,
   type StatePorts,
@@ -25,14 +26,6 @@ interface Month {
 /** An entry never changes, so its run's id stands for it. */
 const digestOfEntries = (entries: readonly LedgerEntry[]): string =>
   digestOf(entries.map(({ slice, runId }) => `${slice} ${runId}`).sort()).slice(0, 12);
-
-function entriesIn(text: string): LedgerEntry[] | undefined {
-  try {
-    return monthSchema.parse(JSON.parse(text)).entries;
-  } catch {
-    return undefined;
-  }
-}
 
 /** A slice with no date is under the empty key. */
 function byMonth(heads: LedgerHeads): Map<string, LedgerEntry[]> {
@@ -76,7 +69,7 @@ export class StagedStateStore extends StateStore<StagedState> {
 
   async #readMonth(month: string): Promise<Month> {
     const stored = await this.#bucket.read(this.#nameOf(month));
-    const entries = stored && entriesIn(stored.text);
+    const entries = stored && monthSchema.safeParse(jsonOf(stored.text)).data?.entries;
     const found = {
       entries,
       digest: entries ? digestOfEntries(entries) : '',

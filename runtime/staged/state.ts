@@ -1,9 +1,7 @@
 import { z } from 'zod';
 import { HOUR_MS, MINUTE_MS } from '../../model/time.ts';
 import type { Fault } from '../core/errors.ts';
-import { leaseSchema } from '../core/lease.ts';
-import type { StateFormat } from '../core/state-parsing.ts';
-import { faultSchema } from '../core/state-parsing.ts';
+import { baseStateSchema, faultSchema, type StateFormat } from '../core/state-parsing.ts';
 import { entrySchema, noteSchema } from './ledger.ts';
 import { runSchema } from './run.ts';
 
@@ -36,8 +34,7 @@ export type ReloadRequest = z.output<typeof requestSchema>;
 const stateSchema = z.object({
   /** Format 1 has all heads in the object itself. */
   format: z.literal([1, 2]),
-  lease: leaseSchema,
-  paused: z.boolean().default(false),
+  ...baseStateSchema.shape,
   /** A copy of the ledger's head; `turn` is null until it has been read. */
   turn: z.number().nullable().default(null),
   heads: z.record(z.string(), entrySchema).default({}),
