@@ -16,7 +16,7 @@ export async function refreshViews(
   retryNow: boolean,
 ): Promise<void> {
   const { notes, views, viewFailure } = lease.state;
-  const wanted = rules.views(notes);
+  const wanted = rules.views?.(notes) ?? [];
   const digest = digestOf(wanted.flatMap(({ statements }) => statements));
   const due = viewFailure ? retryNow || viewFailure.retryAt <= clock.now() : digest !== views;
   if (!due) return;

@@ -105,9 +105,9 @@ export async function exportRun(
     const review = await rules.review(run, parent, finished);
     if (review.verdict !== 'publish') return review;
     const load = loadOf(run, parent, { ...finished, bytesBilled: review.bytesBilled });
-    return { ...load, notes: await rules.notes(run, notes) };
+    return { ...load, notes: (await rules.notes?.(run, notes)) ?? [] };
   } catch (error) {
-    const step = rules.fallback(run, error);
+    const step = rules.fallback?.(run, error);
     if (step) {
       ports.log.warn({ slice: run.slice, ...faultOf(error) }, 'loading the table another way');
       return { verdict: 'instead', step };

@@ -53,13 +53,13 @@ export interface StagedRules {
     exported: FinishedExport,
   ): Promise<ExportVerdict>;
   /** Another way to load the slice, if there is one after this error. */
-  fallback(run: Run, error: unknown): PlannedLoad | undefined;
+  fallback?(run: Run, error: unknown): PlannedLoad | undefined;
   covers(request: ReloadRequest, slice: string): boolean;
   /** What a run that is about to be published adds to the ledger's notes. */
-  notes(run: Run, known: readonly LedgerNote[]): Promise<LedgerNote[]>;
-  views(notes: readonly LedgerNote[]): View[];
+  notes?(run: Run, existing: readonly LedgerNote[]): Promise<LedgerNote[]>;
+  views?(notes: readonly LedgerNote[]): View[];
   /** What the status views show that only the state knows; an empty object where all is well. */
   statusNotes(state: StagedState): LedgerNote[];
   /** The reloads that the config asks for. */
-  readonly configuredReloads: readonly ConfiguredReload[];
+  readonly configuredReloads?: readonly ConfiguredReload[];
 }

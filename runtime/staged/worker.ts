@@ -123,10 +123,11 @@ export class StagedWorker {
       await this.#load.rereadLedger();
     }
 
-    if (rules.configuredReloads.length > 0 || openRequests(this.#lease.state).length > 0) {
+    const { configuredReloads = [] } = rules;
+    if (configuredReloads.length > 0 || openRequests(this.#lease.state).length > 0) {
       await this.#load.note(doneNotes(this.#lease.state));
       await this.#lease.update((state) =>
-        applyConfiguredReloads(state, rules.configuredReloads, startedAt),
+        applyConfiguredReloads(state, configuredReloads, startedAt),
       );
     }
 

@@ -137,8 +137,4 @@ export const syncRules = (
   },
   batches: (steps) => steps.map((step) => [step]),
   covers: () => true,
-  fallback: () => undefined,
-  notes: () => Promise.resolve([]),
-  views: () => [],
-  configuredReloads: [],
 });
