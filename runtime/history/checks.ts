@@ -8,7 +8,7 @@ import type { Difference } from '../core/capabilities.ts';
 import type { Finding } from '../core/checklist.ts';
 import { Checklist, checkStateObject, ensure } from '../core/checklist.ts';
 import { messageOf } from '../core/errors.ts';
-import { firstMessages } from '../topics/fetching.ts';
+import { sampleMessages } from '../topics/fetching.ts';
 import { MAX_AWAITING_FILES } from './consumer.ts';
 import { missingFileMessage } from './files.ts';
 import type { HistoryPorts } from './ports.ts';
@@ -80,14 +80,9 @@ export async function historyDoctor(settings: History, ports: HistoryPorts): Pro
     const { table } = topic;
     await checks.check(`topic ${topic.topic}`, async () => {
       const partitions = await topics.partitions(topic.topic);
-      const source = partitions.find(({ earliest, end }) => end > earliest);
-      if (!source) return `${partitions.length} partitions, all empty`;
-      const messages = await firstMessages(
-        topics,
-        ports.clock,
-        source,
-        Math.max(source.earliest, source.end - 100),
-      );
+      const sample = await sampleMessages(topics, ports.clock, partitions);
+      if (!sample) return `${partitions.length} partitions, all empty`;
+      const { source, messages } = sample;
       const convert = eventConverter(topic);
       const results = messages.flatMap(({ value, ...where }) =>
         value ? [convert({ ...source, ...where, value })] : [],
@@ -98,10 +93,8 @@ export async function historyDoctor(settings: History, ports: HistoryPorts): Pro
         `${reasons.length} of ${results.length} recent events would be dead letters: ${reasons[0]}`,
         'correct timeField or columns',
       );
-      const absent = absentPaths(
-        topic,
-        messages.flatMap(({ value }) => value ?? []),
-      );
+      const values = messages.flatMap(({ value }) => value ?? []);
+      const absent = absentPaths(topic, values);
       if (absent.length > 0) {
         checks.warn(
           `paths of ${table}`,

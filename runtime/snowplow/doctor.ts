@@ -4,7 +4,7 @@ import type { Finding } from '../core/checklist.ts';
 import { Checklist, checkStateObject, ensure } from '../core/checklist.ts';
 import type { Clock } from '../core/clock.ts';
 import type { Topics } from '../ports/topics.ts';
-import { firstMessages } from '../topics/fetching.ts';
+import { sampleMessages } from '../topics/fetching.ts';
 import { TableLayout } from './layout.ts';
 import type { SnowplowPorts } from './ports.ts';
 import { schemaReader } from './schemas.ts';
@@ -12,7 +12,6 @@ import { snowplowStateStore } from './state.ts';
 import { EventsTable } from './table.ts';
 import { transformEvents } from './transform.ts';
 
-const RECENT_EVENTS = 100;
 const NEARLY_FULL = 0.9;
 
 async function tryRecentEvents(
@@ -22,24 +21,12 @@ async function tryRecentEvents(
   clock: Clock,
 ): Promise<string> {
   const partitions = await topics.partitions(topicOf(settings));
-  const source = partitions.find(({ earliest, end }) => end > earliest);
-  if (!source) return `${partitions.length} partitions, all empty`;
-  const messages = await firstMessages(
-    topics,
-    clock,
-    source,
-    Math.max(source.earliest, source.end - RECENT_EVENTS),
-  );
-  const rules = {
-    layout,
-    maxColumns: settings.maxColumns,
-    readSchema: schemaReader(settings.skipSchemas),
-  };
-  const { rows, bad } = transformEvents(
-    messages.flatMap(({ value }) => value ?? []),
-    rules,
-    isoTime(clock.now()),
-  );
+  const sample = await sampleMessages(topics, clock, partitions);
+  if (!sample) return `${partitions.length} partitions, all empty`;
+  const { maxColumns, skipSchemas } = settings;
+  const options = { layout, maxColumns, readSchema: schemaReader(skipSchemas) };
+  const values = sample.messages.flatMap(({ value }) => value ?? []);
+  const { rows, bad } = transformEvents(values, options, isoTime(clock.now()));
   ensure(
     bad.length <= rows,
     `${bad.length} of ${rows + bad.length} recent events would be bad rows: ${bad[0]?.reason}`,

@@ -7,6 +7,7 @@ import type { Fetched, Message, Partition, Topics } from '../ports/topics.ts';
 // storage. So only the end offset shows that a partition has been read.
 
 const RETRY_MS = 2 * SECOND_MS;
+const SAMPLED_MESSAGES = 100;
 /** A quota's pauses are some ten seconds each. */
 export const STALL_MS = 2 * MINUTE_MS;
 
@@ -54,4 +55,12 @@ export async function firstMessages(
     from = next;
   }
   return [];
+}
+
+/** About the last hundred messages of the first partition that has any, for `firn doctor`. */
+export async function sampleMessages(topics: Topics, clock: Clock, partitions: Partition[]) {
+  const source = partitions.find(({ earliest, end }) => end > earliest);
+  if (!source) return undefined;
+  const from = Math.max(source.earliest, source.end - SAMPLED_MESSAGES);
+  return { source, messages: await firstMessages(topics, clock, source, from) };
 }
