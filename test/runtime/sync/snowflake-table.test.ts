@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { snowflakeDialect } from '../../../runtime/adapters/snowflake/dialect.ts';
 import { snowflakeSinks } from '../../../runtime/adapters/snowflake/sync-types.ts';
 import { fieldsOf } from '../../../runtime/ports/source.ts';
-import { SyncTable } from '../../../runtime/sync/sink.ts';
+import { syncSink } from '../../../runtime/sync/sink.ts';
 import { syncWith } from '../../support/sync.ts';
 
 test('a column named like a function is in lower case, and a collation is no change of type', async () => {
@@ -21,7 +21,7 @@ test('a column named like a function is in lower case, and a collation is no cha
     { name: 'Current_Date', type: 'DATE' },
   ]);
   const own = { definition: '', fields, flatten: true, force: false };
-  const table = new SyncTable(syncWith(), { dialect: snowflakeDialect }, snowflakeSinks());
+  const table = syncSink(syncWith(), { dialect: snowflakeDialect }, snowflakeSinks());
   await table.prepare(connection, [{ entry: { parent: 'run', detail: { marks: { own } } } }]);
   expect(statements).toEqual([
     expect.stringContaining(`("ID" VARCHAR COLLATE '', "current_date" DATE)`),
