@@ -86,11 +86,8 @@ export class StateStore<State extends BaseState> {
       const generation = this.#generation;
       const next = this.#format.copy(this.#state);
       change(next);
-      const written = await this.#ports.stateBucket.write(
-        this.#name,
-        await this.print(next),
-        generation,
-      );
+      const text = await this.print(next);
+      const written = await this.#ports.stateBucket.write(this.#name, text, generation);
       if (written !== undefined) {
         this.#state = next;
         this.#generation = written;

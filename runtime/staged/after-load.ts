@@ -1,20 +1,15 @@
 import { LOG_LINES } from '../../model/log-lines.ts';
 import { digestOf } from '../core/digest.ts';
 import { faultOf } from '../core/errors.ts';
-import type { Lease } from '../core/lease.ts';
-import type { StagedPorts } from './ports.ts';
-import type { StagedRules } from './rules.ts';
-import { countLedgerRows, nextFailure, type StagedState } from './state.ts';
+import type { StagedContext } from './load.ts';
+import { countLedgerRows, nextFailure } from './state.ts';
 
 // What a run does after its loads. Each wakes the warehouse only if something has changed.
 
 /** A view that cannot be made is reported and tried again, and never holds up a load. */
-export async function refreshViews(
-  { updateViews, clock, log }: StagedPorts,
-  rules: StagedRules,
-  lease: Lease<StagedState>,
-  retryNow: boolean,
-): Promise<void> {
+export async function refreshViews(context: StagedContext, retryNow: boolean): Promise<void> {
+  const { ports, rules, lease } = context;
+  const { updateViews, clock, log } = ports;
   const { notes, views, viewFailure } = lease.state;
   const wanted = rules.views?.(notes) ?? [];
   const digest = digestOf(wanted.flatMap(({ statements }) => statements));
@@ -30,11 +25,8 @@ export async function refreshViews(
 }
 
 /** Puts what only the state knows into the ledger, for the status views. */
-export async function writeStatusNotes(
-  { warehouse, clock }: StagedPorts,
-  rules: StagedRules,
-  lease: Lease<StagedState>,
-): Promise<void> {
+export async function writeStatusNotes({ ports, rules, lease }: StagedContext): Promise<void> {
+  const { warehouse, clock } = ports;
   const { reported, ledgerRows } = lease.state;
   const notes = rules.statusNotes(lease.state);
   // The same error from another job is no news.

@@ -19,7 +19,8 @@ const EXPORT_WAIT_MS = 5 * MINUTE_MS;
 /** A pipe may deliver after a sweep. The next load's sweep sees to that, or else this one. */
 const LAST_SWEEP_MS = 48 * HOUR_MS;
 
-export interface StagedLoadOptions {
+/** What all stages of one wake-up share. */
+export interface StagedContext {
   readonly ports: StagedPorts;
   readonly rules: StagedRules;
   readonly lease: Lease<StagedState>;
@@ -42,14 +43,14 @@ const lostLoads = (slices: readonly string[]): Fault => ({
 
 /** Takes batches of runs through record, export, land, publish and sweep. */
 export class StagedLoad {
-  readonly #options: StagedLoadOptions;
+  readonly #context: StagedContext;
   readonly #ports: StagedPorts;
   readonly #lease: Lease<StagedState>;
 
-  constructor(options: StagedLoadOptions) {
-    this.#options = options;
-    this.#ports = options.ports;
-    this.#lease = options.lease;
+  constructor(context: StagedContext) {
+    this.#context = context;
+    this.#ports = context.ports;
+    this.#lease = context.lease;
   }
 
   /** Whether the ledger is as this state left it. It is not after a restore from a backup. */
@@ -118,7 +119,7 @@ export class StagedLoad {
   }
 
   async execute(runs: readonly Run[]): Promise<RunResult[]> {
-    const { rules, deadline, stagingPrefix } = this.#options;
+    const { rules, deadline, stagingPrefix } = this.#context;
     const { clock, log } = this.#ports;
     const before = this.#lease.state;
     const exportDeadline = Math.min(deadline, clock.now() + EXPORT_WAIT_MS);
@@ -136,13 +137,10 @@ export class StagedLoad {
     const publication: Publication = { outcomes: new Map(), entries: [], turn: before.turn };
     if (loads.length > 0) await this.#publish(files, loads, publication);
 
-    const results = exports.map(({ run, result }) => ({
-      run,
-      outcome:
-        'entry' in result
-          ? (publication.outcomes.get(run.id) ?? ({ verdict: 'unfinished' } as const))
-          : result,
-    }));
+    const results = exports.map(({ run, result }): RunResult => {
+      if (!('entry' in result)) return { run, outcome: result };
+      return { run, outcome: publication.outcomes.get(run.id) ?? { verdict: 'unfinished' } };
+    });
     if (publication.turn === null) await this.rereadLedger();
     const { ledgerRows } = this.#lease.state;
     await this.#lease.update((state) => {
@@ -191,7 +189,7 @@ export class StagedLoad {
       this.#ports.log.info({ ...faultOf(error) }, 'publishing the batch in halves');
       const middle = Math.ceil(loads.length / 2);
       for (const half of [loads.slice(0, middle), loads.slice(middle)]) {
-        if (clock.now() < this.#options.deadline) await this.#publish(files, half, into);
+        if (clock.now() < this.#context.deadline) await this.#publish(files, half, into);
       }
     }
   }

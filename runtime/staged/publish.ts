@@ -76,17 +76,13 @@ export class SqlWarehouse implements Warehouse {
 
   publish(loads: readonly PendingLoad[], now: number): Promise<Published> {
     // Each try has a new connection, since an open one may not see the other publisher's commit.
-    return pRetry(
-      () =>
-        this.#database.connect((connection) => this.#publish(connection, loads, now), {
-          autocommit: false,
-        }),
-      {
-        retries: FENCE_RETRIES,
-        minTimeout: 0,
-        shouldRetry: ({ error }) => error instanceof FenceMoved,
-      },
-    );
+    const attempt = () =>
+      this.#database.connect((it) => this.#publish(it, loads, now), { autocommit: false });
+    return pRetry(attempt, {
+      retries: FENCE_RETRIES,
+      minTimeout: 0,
+      shouldRetry: ({ error }) => error instanceof FenceMoved,
+    });
   }
 
   async #publish(

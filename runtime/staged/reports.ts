@@ -5,18 +5,12 @@ import { optionalTime } from '../core/reports.ts';
 import type { LedgerEntry } from './ledger.ts';
 import type { Failure, ReloadRequest, StagedState } from './state.ts';
 
-export const loadReport = ({
-  slice,
-  action,
-  rows,
-  sliceRows,
-  detail,
-}: LedgerEntry): LoadReport => ({
-  slice,
-  action,
-  reason: detail.reason,
-  rows,
-  sliceRows,
+export const loadReport = (entry: LedgerEntry): LoadReport => ({
+  slice: entry.slice,
+  action: entry.action,
+  reason: entry.detail.reason,
+  rows: entry.rows,
+  sliceRows: entry.sliceRows,
 });
 
 export const reloadReport = (request: ReloadRequest): ReloadReport => ({

@@ -19,16 +19,12 @@ export function nextCheckAt(state: StagedState, { intervalMs, settings }: Schedu
   if (state.settings !== settings) return 0;
   if (state.outage) return state.outage.retryAt;
   if (state.pending || state.runs.length > 0 || state.checkedAt === null) return 0;
-  return [
-    ...Object.values(state.failures),
-    ...(state.viewFailure ? [state.viewFailure] : []),
-  ].reduce(
-    (soonest, { retryAt }) => Math.min(soonest, retryAt),
-    Math.min(
-      state.checkedAt + intervalMs - JITTER_MS,
-      state.sweep?.dueAt ?? Infinity,
-      state.rationedUntil ?? Infinity,
-    ),
+  return Math.min(
+    state.checkedAt + intervalMs - JITTER_MS,
+    state.sweep?.dueAt ?? Infinity,
+    state.rationedUntil ?? Infinity,
+    state.viewFailure?.retryAt ?? Infinity,
+    ...Object.values(state.failures).map(({ retryAt }) => retryAt),
   );
 }
 

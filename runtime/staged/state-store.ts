@@ -70,13 +70,10 @@ export class StagedStateStore extends StateStore<StagedState> {
   async #readMonth(month: string): Promise<Month> {
     const stored = await this.#bucket.read(this.#nameOf(month));
     const entries = stored && monthSchema.safeParse(jsonOf(stored.text)).data?.entries;
-    const found = {
-      entries,
-      digest: entries ? digestOfEntries(entries) : '',
-      generation: stored?.generation,
-    };
-    this.#months.set(month, found);
-    return found;
+    const digest = entries ? digestOfEntries(entries) : '';
+    const current = { entries, digest, generation: stored?.generation };
+    this.#months.set(month, current);
+    return current;
   }
 
   async loadHeads(): Promise<StagedState> {
@@ -84,12 +81,12 @@ export class StagedStateStore extends StateStore<StagedState> {
     const lists = await pLimit(PARALLEL_CALLS).map(
       Object.entries(state.months),
       async ([month, digest]) => {
-        const known = this.#months.get(month);
-        const found = known?.digest === digest ? known : await this.#readMonth(month);
-        if (found.digest !== digest) state.turn = null;
-        if (!found.entries)
+        const cached = this.#months.get(month);
+        const current = cached?.digest === digest ? cached : await this.#readMonth(month);
+        if (current.digest !== digest) state.turn = null;
+        if (!current.entries)
           this.reportDamage(this.#nameOf(month), 'it is missing or cannot be read');
-        return found.entries ?? [];
+        return current.entries ?? [];
       },
     );
     state.heads = { ...headsOf(lists.flat()), ...state.heads };
@@ -117,10 +114,7 @@ export class StagedStateStore extends StateStore<StagedState> {
         return [month, digest];
       }),
     );
-    return JSON.stringify({
-      ...state,
-      format: STAGED_STATE.version,
-      heads: headsOf(months.get('') ?? []),
-    });
+    const undatedHeads = headsOf(months.get('') ?? []);
+    return JSON.stringify({ ...state, format: STAGED_STATE.version, heads: undatedHeads });
   }
 }

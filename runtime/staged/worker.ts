@@ -5,6 +5,7 @@ import { Lease } from '../core/lease.ts';
 import type { LoadReport, RunOptions, RunReport } from '../core/pipeline.ts';
 import { optionalTime } from '../core/reports.ts';
 import { refreshViews, writeStatusNotes } from './after-load.ts';
+import type { StagedContext } from './load.ts';
 import { StagedLoad } from './load.ts';
 import { isPublished, type RunResult } from './outcome.ts';
 import type { StagedPorts } from './ports.ts';
@@ -13,8 +14,7 @@ import { loadReport, reloadReport, stagedProblems } from './reports.ts';
 import type { StagedRules } from './rules.ts';
 import { type PlannedLoad, stepKey } from './run.ts';
 import { applyCheck, isFullCheckDue, nextCheckAt, readySteps, type Schedule } from './schedule.ts';
-import type { Failure, StagedState } from './state.ts';
-import { nextFailure, openRequests } from './state.ts';
+import { type Failure, nextFailure, openRequests, type StagedState } from './state.ts';
 import type { StagedStateStore } from './state-store.ts';
 
 /** Bounds a run on a table that changes during every export. */
@@ -44,7 +44,7 @@ export class StagedWorker {
   readonly #ports: StagedPorts;
   readonly #lease: Lease<StagedState>;
   readonly #load: StagedLoad;
-  readonly #deadline: number;
+  readonly #context: StagedContext;
   readonly #loads: LoadReport[] = [];
   /** Keys of the steps taken, so that a streaming or failing table gets one turn a run. */
   readonly #attempted = new Set<string>();
@@ -60,9 +60,9 @@ export class StagedWorker {
     const { ports, store, rules, stagingPrefix, deadline = Infinity } = options;
     this.#options = options;
     this.#ports = ports;
-    this.#deadline = deadline;
     this.#lease = new Lease(store, ports);
-    this.#load = new StagedLoad({ ports, rules, stagingPrefix, deadline, lease: this.#lease });
+    this.#context = { ports, rules, stagingPrefix, deadline, lease: this.#lease };
+    this.#load = new StagedLoad(this.#context);
   }
 
   async run(): Promise<RunReport> {
@@ -142,8 +142,8 @@ export class StagedWorker {
     }
     await this.#load.sweepIfDue();
     await this.#load.note(doneNotes(this.#lease.state));
-    await refreshViews(this.#ports, rules, this.#lease, trigger === 'manual');
-    await writeStatusNotes(this.#ports, rules, this.#lease);
+    await refreshViews(this.#context, trigger === 'manual');
+    await writeStatusNotes(this.#context);
     return { startedAt, everything, finished };
   }
 
@@ -158,7 +158,7 @@ export class StagedWorker {
   }
 
   #mayGoOn(): boolean {
-    return this.#ports.clock.now() < this.#deadline && !this.#lease.state.paused;
+    return this.#ports.clock.now() < this.#context.deadline && !this.#lease.state.paused;
   }
 
   async #resume(): Promise<void> {
