@@ -46,11 +46,8 @@ export async function checkGa4Source(
   scope: { everything: boolean; also: ReadonlySet<string> },
 ): Promise<SourceCheck> {
   const all = await listGa4Tables(source);
-  const newestDate =
-    all
-      .map(({ date }) => date)
-      .sort()
-      .at(-1) ?? '';
+  const dates = all.map(({ date }) => date).sort();
+  const newestDate = dates.at(-1) ?? '';
   const requests = openRequests(state);
   const reloadsOf = pendingReloads(requests);
   const starting = !settings.initialLoad && notesNamed(state.notes, START).length === 0;

@@ -1,6 +1,5 @@
 import { type Ga4Property, ga4Names } from '../../model/kinds/ga4/settings.ts';
-import type { Finding } from '../core/checklist.ts';
-import { Checklist, ensure } from '../core/checklist.ts';
+import { Checklist, ensure, type Finding } from '../core/checklist.ts';
 import { Lease } from '../core/lease.ts';
 import type { StateStore } from '../core/state-store.ts';
 import { sql } from '../ports/sql.ts';

@@ -43,10 +43,8 @@ const total = (all: readonly Amount[]): Amount => ({
 
 /** What is left of the budget, and of an equal share among the properties that want more. */
 function allowance(claims: readonly Claim[], property: string, budget: Amount): Amount {
-  const latest = new Map(claims.map((claim) => [claim.property, claim.wantsMore])).set(
-    property,
-    true,
-  );
+  const latest = new Map(claims.map((claim) => [claim.property, claim.wantsMore]));
+  latest.set(property, true);
   const wanting = [...latest.values()].filter(Boolean).length;
   const used = total(claims);
   const own = total(claims.filter((claim) => claim.property === property));
@@ -89,14 +87,10 @@ export function extractQuotaLimiter(
     let claims = await listOthers();
     // After a deploy, the first to wake takes no more than a crowd's share until all have woken.
     const startupLeftMs = (liveOf(claims)[0]?.at ?? now) + STARTUP_WINDOW_MS - now;
-    const own = total([
-      parseClaim(whole),
-      ...liveOf(claims).filter((it) => it.property === property),
-    ]);
-    if (
-      startupLeftMs > 0 &&
-      MEASURES.some((it) => own[it] > budget[it] / MAX_PROPERTIES_AT_START)
-    ) {
+    const earlier = liveOf(claims).filter((it) => it.property === property);
+    const claimed = total([parseClaim(whole), ...earlier]);
+    const isLarge = MEASURES.some((it) => claimed[it] > budget[it] / MAX_PROPERTIES_AT_START);
+    if (startupLeftMs > 0 && isLarge) {
       await clock.sleep(startupLeftMs);
       claims = await listOthers();
     }

@@ -17,11 +17,6 @@ import { sliceName } from './slices.ts';
 
 const DAYS_PER_TRANSACTION = 30;
 
-interface Day {
-  readonly date: string;
-  readonly rows: number;
-}
-
 function connectorSchema(settings: Ga4Property, from = ''): [string, string] {
   const [database, schema, ...rest] = from
     .split('.')
@@ -40,7 +35,7 @@ function connectorSchema(settings: Ga4Property, from = ''): [string, string] {
   return [database, schema];
 }
 
-async function daysIn(database: Database, table: Sql): Promise<(Day & { complete: boolean })[]> {
+async function daysIn(database: Database, table: Sql) {
   const rows = await database.connect((connection) =>
     connection.query(sql`SELECT CAST("SOURCE_TABLE_DATE" AS VARCHAR) AS "DAY", COUNT(*) AS "COUNTED",
         SUM(CASE WHEN "INGESTION_COMPLETE" THEN 0 ELSE 1 END) AS "UNFINISHED"
@@ -59,7 +54,7 @@ async function copyDays(
   ports: Ga4Ports,
   from: ObjectName,
   type: ExportType,
-  days: readonly Day[],
+  days: MigratedTable['copy'],
 ) {
   const { database, clock, newId } = ports;
   const warehouse = ga4Warehouse(
@@ -125,11 +120,11 @@ export async function migrateFromConnector(
       const fault = { message: messageOf(error), remedy };
       return { table, fault, copy: [], inSource: 0, incomplete: [], differing: [] };
     }
-    const onlyThere = days.filter(({ date }) => {
+    const onlyInConnector = days.filter(({ date }) => {
       const slice = sliceName({ type, date });
       return !inSource.has(slice) && !(slice in heads);
     });
-    const copy = onlyThere
+    const copy = onlyInConnector
       .filter(({ complete }) => complete)
       .map(({ date, rows }) => ({ date, rows }));
     if (options.apply) await copyDays(settings, ports, from, type, copy);
@@ -140,7 +135,7 @@ export async function migrateFromConnector(
       table,
       copy,
       inSource: days.filter(({ date }) => inSource.has(sliceName({ type, date }))).length,
-      incomplete: onlyThere.filter(({ complete }) => !complete).map(({ date }) => date),
+      incomplete: onlyInConnector.filter(({ complete }) => !complete).map(({ date }) => date),
       differing: days
         .filter(
           ({ date, complete }) =>

@@ -26,13 +26,10 @@ function rulesOf(settings: Ga4Property, ports: Ga4Ports): StagedRules {
   const { source, viewDialect } = ports;
   const excluded = Exclusion.of(settings.excludeFields);
   return {
-    checkSource: async (state, scope) =>
-      withExclusionNotes(
-        settings,
-        source,
-        state,
-        await checkGa4Source(settings, ports, state, scope),
-      ),
+    async checkSource(state, scope) {
+      const check = await checkGa4Source(settings, ports, state, scope);
+      return withExclusionNotes(settings, source, state, check);
+    },
     review: (...exported) => reviewExport(settings, source, ...exported),
     async notes({ slice, table, read }, known) {
       const fields = await source.fields(table, read);
@@ -54,11 +51,8 @@ function rulesOf(settings: Ga4Property, ports: Ga4Ports): StagedRules {
 export function ga4Pipeline(settings: Ga4Property, ports: Ga4Ports): Pipeline {
   const { property, exports } = settings;
   const { clock, log } = ports;
-  const { openStore, work, request, controls } = stagedPipeline(
-    settings,
-    ga4Names(settings),
-    ports,
-  );
+  const names = ga4Names(settings);
+  const { openStore, work, request, controls } = stagedPipeline(settings, names, ports);
   const rules = rulesOf(settings, ports);
 
   async function reload(options: ReloadOptions) {
@@ -87,9 +81,9 @@ export function ga4Pipeline(settings: Ga4Property, ports: Ga4Ports): Pipeline {
     async verify(options) {
       const { compared, differences } = await compareSlices(settings, ports, options);
       const slices = differences.filter(({ repairable }) => repairable).map(({ slice }) => slice);
-      const made =
-        options.repair && slices.length > 0 ? await reload({ slices, force: false }) : null;
-      return { compared, differences, repair: made };
+      const wantsRepair = options.repair && slices.length > 0;
+      const repair = wantsRepair ? await reload({ slices, force: false }) : null;
+      return { compared, differences, repair };
     },
     volume: () => ga4Volume(settings, ports.source),
     doctor: () => ga4Doctor(settings, ports, openStore()),

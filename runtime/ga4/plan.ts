@@ -49,12 +49,8 @@ function decideWhole(
   if (!head) return replaceBySnapshot(table, 'new');
   if (requested) return replaceBySnapshot(table, 'requested');
   // A fresh table is rewritten all day, so it is of no use without reloads.
-  const reason = whyReload(
-    table,
-    head,
-    table.type === 'fresh_daily' ? 'on-change' : reloadPolicy,
-    now,
-  );
+  const policy = table.type === 'fresh_daily' ? 'on-change' : reloadPolicy;
+  const reason = whyReload(table, head, policy, now);
   return reason && replaceBySnapshot(table, reason);
 }
 
@@ -62,7 +58,8 @@ function decideWhole(
 export function planLoads(input: PlanInput): PlannedLoad[] {
   const { property, heads, newestDate, now } = input;
   const reloadsOf = pendingReloads(input.requests);
-  const steps = input.tables.flatMap((table): PlannedLoad[] => {
+  const steps: PlannedLoad[] = [];
+  for (const table of input.tables) {
     const slice = sliceName(table);
     const head = heads[slice];
     const requests = reloadsOf(slice);
@@ -77,23 +74,21 @@ export function planLoads(input: PlanInput): PlannedLoad[] {
     const decision = intraday
       ? decideIntraday(table, head, { requested, closing })
       : decideWhole(table, head, requested, input);
-    if (!decision) return [];
-    return [
-      {
-        ...decision,
-        slice,
-        sink: sinkName(property, table.type),
-        date: table.date,
-        parent: head?.runId ?? null,
-        table: table.name,
-        version: table.version,
-        streaming: table.streaming,
-        marks: { bornAt, firstLoadedAt, closed: closing },
-        reloads: requests.map(({ id }) => id),
-        force: requests.some(({ force }) => force),
-      },
-    ];
-  });
+    if (!decision) continue;
+    steps.push({
+      ...decision,
+      slice,
+      sink: sinkName(property, table.type),
+      date: table.date,
+      parent: head?.runId ?? null,
+      table: table.name,
+      version: table.version,
+      streaming: table.streaming,
+      marks: { bornAt, firstLoadedAt, closed: closing },
+      reloads: requests.map(({ id }) => id),
+      force: requests.some(({ force }) => force),
+    });
+  }
   const rank = ({ slice }: PlannedLoad) => EXPORT_TYPES.indexOf(parseSlice(slice).type);
   return steps.sort((a, b) => b.date.localeCompare(a.date) || rank(a) - rank(b));
 }

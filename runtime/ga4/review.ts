@@ -68,12 +68,9 @@ export async function reviewExport(
   }
   // With a buffer the next check exports again anyway, so the warehouse can stay asleep.
   if (run.reason === 'increment' && rows === 0 && table.streaming) return { verdict: 'quiet' };
-  return (
-    shrinkHold(settings, run, before, after) ?? {
-      verdict: 'publish',
-      bytesBilled: bytesBilled + (counted?.bytesBilled ?? 0),
-    }
-  );
+  const totalBilled = bytesBilled + (counted?.bytesBilled ?? 0);
+  const hold = shrinkHold(settings, run, before, after);
+  return hold ?? { verdict: 'publish', bytesBilled: totalBilled };
 }
 
 /** APPENDS is refused for a cursor past the time-travel window, and on some kinds of table. */

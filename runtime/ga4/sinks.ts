@@ -20,15 +20,11 @@ import type { PendingLoad } from '../staged/warehouse.ts';
 const onDatesOf = (loads: readonly PendingLoad[]) =>
   sql`"SOURCE_TABLE_DATE" IN (${joinSql(loads.map(({ date }) => sql`CAST(${date} AS DATE)`))})`;
 
-interface Sink {
-  readonly dialect: Dialect;
-  readonly table: Sql;
-  readonly landedRows: LandedRows;
-}
-
 async function fillSink(
   connection: Connection,
-  { dialect, table, landedRows }: Sink,
+  dialect: Dialect,
+  table: Sql,
+  landedRows: LandedRows,
   loads: readonly PendingLoad[],
 ): Promise<void> {
   const replacing = loads.filter(({ entry }) => entry.action === 'replace');
@@ -94,8 +90,8 @@ export function ga4Warehouse(
     async fill(connection, loads) {
       for (const sink of new Set(loads.map((load) => load.sink))) {
         const table = dialect.table([databaseName, schema, sink]);
-        const itsLoads = loads.filter((load) => load.sink === sink);
-        await fillSink(connection, { dialect, table, landedRows }, itsLoads);
+        const sinkLoads = loads.filter((load) => load.sink === sink);
+        await fillSink(connection, dialect, table, landedRows, sinkLoads);
       }
     },
   });

@@ -31,16 +31,8 @@ function timestampField({ excludeFields }: Ga4Property, type: ExportType): strin
   return path;
 }
 
-interface Dates {
-  readonly from: string;
-  readonly to: string;
-}
-
-async function sinkChecksums(
-  settings: Ga4Property,
-  { database, viewDialect }: Ga4Ports,
-  { from, to }: Dates,
-) {
+async function sinkChecksums(settings: Ga4Property, ports: Ga4Ports, from: string, to: string) {
+  const { database, viewDialect } = ports;
   const { inSchema } = snowflakeNames(settings.deployment);
   const checksums = new Map<string, Checksum>();
   await database.connect(async (connection) => {
@@ -108,7 +100,7 @@ export async function compareSlices(
   // A row with no date is in the sink by mistake, and is reported with any range.
   const isInRange = (date: string) => date === 'null' || (date >= from && date <= to);
   const earlier = headsOf(await warehouse.heads());
-  const sinks = await sinkChecksums(settings, ports, { from, to });
+  const sinks = await sinkChecksums(settings, ports, from, to);
   const heads = headsOf(await warehouse.heads());
   const tables = await listGa4Tables(source);
   const listed = new Set(tables.map(({ slice }) => slice));
@@ -122,24 +114,22 @@ export async function compareSlices(
     // One that was published meanwhile cannot be held against either entry.
     .filter((slice) => earlier[slice]?.runId === heads[slice]?.runId)
     .sort();
-  const found = await pLimit(PARALLEL_DESCRIBES).map(
-    slices,
-    async (slice): Promise<Difference[]> => {
-      const sink = sinks.get(slice) ?? NOTHING;
-      const field = timestampField(settings, parseSlice(slice).type);
-      const differs = (problem: string, sourceRows: number | null = null) => [
-        { slice, problem, sourceRows, sinkRows: sink.rows, repairable: listed.has(slice) },
-      ];
-      try {
-        const theirs = listed.has(slice)
-          ? await sourceChecksum(source, slice, field, heads[slice])
-          : undefined;
-        const problem = problemOf(sink, theirs, heads[slice]);
-        return problem ? differs(problem, theirs?.rows) : [];
-      } catch (error) {
-        return differs(`not compared: ${messageOf(error)}`);
-      }
-    },
-  );
-  return { compared: slices.length, differences: found.flat() };
+  async function compareSlice(slice: string): Promise<Difference[]> {
+    const sink = sinks.get(slice) ?? NOTHING;
+    const field = timestampField(settings, parseSlice(slice).type);
+    const differs = (problem: string, sourceRows: number | null = null) => [
+      { slice, problem, sourceRows, sinkRows: sink.rows, repairable: listed.has(slice) },
+    ];
+    try {
+      const inSource = listed.has(slice)
+        ? await sourceChecksum(source, slice, field, heads[slice])
+        : undefined;
+      const problem = problemOf(sink, inSource, heads[slice]);
+      return problem ? differs(problem, inSource?.rows) : [];
+    } catch (error) {
+      return differs(`not compared: ${messageOf(error)}`);
+    }
+  }
+  const differences = await pLimit(PARALLEL_DESCRIBES).map(slices, compareSlice);
+  return { compared: slices.length, differences: differences.flat() };
 }

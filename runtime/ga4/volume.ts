@@ -14,17 +14,15 @@ export async function ga4Volume(
   const tables = (await listGa4Tables(source)).sort((a, b) => b.date.localeCompare(a.date));
   async function mean(type: ExportType) {
     const newest = tables.filter((it) => it.type === type).slice(0, DAYS);
-    const versions = (await Promise.all(newest.map(({ name }) => source.describe(name)))).flatMap(
-      (it) => it?.version ?? [],
-    );
-    const of = (key: 'rows' | 'bytes') =>
+    const described = await Promise.all(newest.map(({ name }) => source.describe(name)));
+    const versions = described.flatMap((table) => table?.version ?? []);
+    const meanOf = (key: 'rows' | 'bytes') =>
       versions.reduce((sum, it) => sum + it[key], 0) / versions.length;
-    return versions.length > 0 ? { rows: of('rows'), bytes: of('bytes') } : undefined;
+    return versions.length > 0 ? { rows: meanOf('rows'), bytes: meanOf('bytes') } : undefined;
   }
   const events = (await mean('daily')) ?? (await mean('fresh_daily')) ?? (await mean('intraday'));
   const users = await Promise.all(exports.filter((type) => type.endsWith('users')).map(mean));
   const absent = exports.filter((type) => !tables.some((it) => it.type === type));
-  return (
-    events && { ...events, absent, userBytes: users.reduce((sum, it) => sum + (it?.bytes ?? 0), 0) }
-  );
+  const userBytes = users.reduce((sum, it) => sum + (it?.bytes ?? 0), 0);
+  return events && { ...events, absent, userBytes };
 }

@@ -84,14 +84,8 @@ export function selectFields(
 function typeOf({ type, digits }: Field, name: string): Pick<SyncColumn, 'type' | 'scale'> {
   if (type === UNTYPED) return { type };
   if (type === 'NUMERIC') return { type, scale: NUMERIC_SCALE };
-  if (
-    type === 'BIGNUMERIC' &&
-    digits &&
-    digits.precision <= MAX_PRECISION &&
-    digits.scale <= MAX_SCALE
-  ) {
-    return { type: 'NUMERIC', scale: digits.scale };
-  }
+  const fitsNumber = digits && digits.precision <= MAX_PRECISION && digits.scale <= MAX_SCALE;
+  if (type === 'BIGNUMERIC' && fitsNumber) return { type: 'NUMERIC', scale: digits.scale };
   const known = SYNC_TYPES.find((it) => it === type);
   if (known) return { type: known };
   throw refusal(

@@ -1,7 +1,6 @@
 import prettyBytes from 'pretty-bytes';
 import { type Sync, sourceName } from '../../model/kinds/sync/settings.ts';
-import type { Finding } from '../core/checklist.ts';
-import { Checklist } from '../core/checklist.ts';
+import { Checklist, type Finding } from '../core/checklist.ts';
 import type { LedgerEntry } from '../staged/ledger.ts';
 import { type Flattening, independentArrays } from './columns.ts';
 import { ensureSyncable } from './limits.ts';
@@ -26,9 +25,8 @@ export async function syncDoctor(
   });
   await checks.check('fields', async () => {
     if (!found.object) return undefined;
-    found.flattening = flatteningOf(
-      selectColumns(settings, await source.fields(), found.head, false),
-    );
+    const selection = selectColumns(settings, await source.fields(), found.head, false);
+    found.flattening = flatteningOf(selection);
     return found.flattening.columns.map(({ name }) => name).join(', ');
   });
   for (const names of found.flattening ? independentArrays(found.flattening) : []) {

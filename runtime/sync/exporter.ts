@@ -8,6 +8,8 @@ import { temporaryName } from './temporaries.ts';
 
 /** Counts what arrays multiply, queries into a temporary table, and extracts that if it is within the limits. */
 export function syncExporter(settings: Sync, source: SyncSource): Exporter {
+  const { filter } = settings;
+  const { dialect } = source;
   async function advance({ id, folder, own }: ExportJob): Promise<JobState> {
     const selection = parseSelection(own);
     const { fields, copy, definition } = selection;
@@ -15,20 +17,15 @@ export function syncExporter(settings: Sync, source: SyncSource): Exporter {
     if (definition !== settingsDigest(settings)) return { done: true, rows: 0, bytesBilled: 0 };
 
     const flattening = fields && flatteningOf(selection);
-    const { filter } = settings;
-    const counted =
-      flattening && flattening.arrays.length > 0 && !flattening.emptied
-        ? await source.count(
-            `${id}_count`,
-            countQuery(flattening, filter, source.dialect),
-            copy?.table,
-          )
-        : { rows: 0, bytesBilled: 0 };
+    const multiplies = flattening && flattening.arrays.length > 0 && !flattening.emptied;
+    const counted = multiplies
+      ? await source.count(`${id}_count`, countQuery(flattening, filter, dialect), copy?.table)
+      : { rows: 0, bytesBilled: 0 };
     if (!counted) return { done: false };
     if (counted.rows > settings.maxRows) return { done: true, ...counted };
 
     const temporary = temporaryName(settings.name, id);
-    const query = flattening && rowsQuery(flattening, filter, source.dialect);
+    const query = flattening && rowsQuery(flattening, filter, dialect);
     const filled = await (query
       ? source.select(id, query, temporary, copy?.table)
       : source.materialise(id, temporary));

@@ -4,7 +4,7 @@ import { DAY_MS, isoDate, MINUTE_MS, WAKE_MINUTES } from '../../model/time.ts';
 import { faultOf, isKind } from '../core/errors.ts';
 import type { RunOptions } from '../core/pipeline.ts';
 import { sameVersion } from '../ports/source.ts';
-import type { LedgerEntry } from '../staged/ledger.ts';
+import type { LedgerEntry, LedgerNote } from '../staged/ledger.ts';
 import type { ExportVerdict, FinishedExport, StagedRules } from '../staged/rules.ts';
 import type { PlannedLoad, Run } from '../staged/run.ts';
 import { openRequests, type StagedState } from '../staged/state.ts';
@@ -128,12 +128,10 @@ export const syncRules = (
     }
   },
   review: (...exported) => review(settings, ports.source, ...exported),
-  statusNotes({ failures, holds }) {
+  statusNotes({ failures, holds }): LedgerNote[] {
     const problem = failures[SYNC_SLICE] ?? holds[SYNC_SLICE];
-    const value: Record<string, string> = problem
-      ? { error: problem.message, remedy: problem.remedy }
-      : {};
-    return [{ name: SYNC_SLICE, value }];
+    if (!problem) return [{ name: SYNC_SLICE, value: {} }];
+    return [{ name: SYNC_SLICE, value: { error: problem.message, remedy: problem.remedy } }];
   },
   batches: (steps) => steps.map((step) => [step]),
   covers: () => true,

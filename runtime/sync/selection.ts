@@ -37,13 +37,9 @@ export type FieldSelection = z.output<typeof selectionSchema>;
 
 export const parseSelection = (own: unknown): FieldSelection => selectionSchema.parse(own);
 
-export const flatteningOf = ({
-  fields = [],
-  flatten: deep,
-  emptied,
-}: FieldSelection): Flattening => ({
-  ...flatten(fields, deep),
-  emptied,
+export const flatteningOf = (selection: FieldSelection): Flattening => ({
+  ...flatten(selection.fields ?? [], selection.flatten),
+  emptied: selection.emptied,
 });
 
 /** False only if neither `fields` nor the filter can mean this top-level field. */
@@ -52,14 +48,10 @@ export const mayRead = ({ fields, filter }: Sync, name: string): boolean =>
   fields?.some((path) => isSelected(path, [name])) ||
   (filter?.toLowerCase().includes(name.toLowerCase()) ?? false);
 
-export const settingsDigest = ({
-  source,
-  fields,
-  filter,
-  flatten,
-  maxRows,
-  maxBytes,
-}: Sync): string => digestOf([source, fields, filter, flatten, maxRows, maxBytes]);
+export function settingsDigest(settings: Sync): string {
+  const { source, fields, filter, flatten, maxRows, maxBytes } = settings;
+  return digestOf([source, fields, filter, flatten, maxRows, maxBytes]);
+}
 
 const typeName = ({ type, scale }: SyncColumn) => (scale ? `${type} of scale ${scale}` : type);
 
@@ -94,17 +86,11 @@ export function selectColumns(
   force: boolean,
 ): FieldSelection {
   const before = head && parseSelection(head.detail.marks.own);
-  if (before && schema.length === 0) {
-    const { fields, flatten } = before;
-    return { definition: settingsDigest(settings), fields, emptied: true, flatten, force };
-  }
+  const definition = settingsDigest(settings);
+  if (before && schema.length === 0)
+    return { definition, fields: before.fields, emptied: true, flatten: before.flatten, force };
   const fields = selectFields(schema, settings.fields);
-  const selection = {
-    definition: settingsDigest(settings),
-    fields,
-    flatten: settings.flatten,
-    force,
-  };
+  const selection = { definition, fields, flatten: settings.flatten, force };
   const { columns } = flatteningOf(selection);
   const lost = before && !force ? losses(settings, before, columns) : [];
   if (lost.length === 0) return selection;

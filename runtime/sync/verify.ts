@@ -5,7 +5,7 @@ import type { Difference } from '../core/capabilities.ts';
 import { isKind, messageOf } from '../core/errors.ts';
 import { sameVersion } from '../ports/source.ts';
 import { describeTable, type Row, Sql } from '../ports/sql.ts';
-import type { Flattening } from './columns.ts';
+import type { Flattening, SyncColumn } from './columns.ts';
 import type { SourceObject, SyncPorts } from './ports.ts';
 import { exportColumnName, fingerprintQuery, rowsQuery } from './query.ts';
 import { SYNC_SLICE } from './rules.ts';
@@ -17,11 +17,8 @@ function sinkFingerprint(settings: Sync, { database }: SyncPorts, { columns }: F
   return database.connect(async (connection): Promise<Row> => {
     const described = await describeTable(connection, database.dialect, table);
     const spelling = new Map(described.map(({ name }) => [name.toLowerCase(), name]));
-    const query = fingerprintQuery(
-      columns,
-      ({ name }) => quoteName(spelling.get(name.toLowerCase()) ?? name),
-      table.text,
-    );
+    const reference = ({ name }: SyncColumn) => quoteName(spelling.get(name.toLowerCase()) ?? name);
+    const query = fingerprintQuery(columns, reference, table.text);
     const [row = {}] = await connection.query(new Sql(query));
     return row;
   });
@@ -34,12 +31,9 @@ async function sourceFingerprint(
   flattening: Flattening,
 ): Promise<Row> {
   const rows = rowsQuery(flattening, settings.filter, source.dialect);
+  const reference = (_: SyncColumn, at: number) => exportColumnName(at);
   const query = (from: string) =>
-    fingerprintQuery(
-      flattening.columns,
-      (_, at) => exportColumnName(at),
-      `(${rows(from)}) AS flattened`,
-    );
+    fingerprintQuery(flattening.columns, reference, `(${rows(from)}) AS flattened`);
   if (kind !== 'legacy view') return source.queryOneRow(query);
   const jobId = `firn_${newId()}`;
   const copy = temporaryName(settings.name, jobId);
