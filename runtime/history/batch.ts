@@ -92,14 +92,12 @@ export async function archiveBatch(
   if (metadata.end === start && lost === 0) return { file: undefined, messageTime, pauseMs };
 
   // Dead letters first: once the events' file exists, no one reads this range again.
+  const { table } = settings;
   if (deadLetters.length > 0) {
-    await archive.create(
-      deadLettersFile(settings.table, metadata),
-      Buffer.from(deadLetters.join('')),
-      printMetadata(metadata),
-    );
+    const content = Buffer.from(deadLetters.join(''));
+    await archive.create(deadLettersFile(table, metadata), content, printMetadata(metadata));
   }
-  const name = eventsFile(settings.table, metadata.chain, from);
+  const name = eventsFile(table, metadata.chain, from);
   const file = eventsFileOf(
     await archive.create(name, Buffer.concat(chunks.splice(0)), printMetadata(metadata)),
   );

@@ -5,8 +5,7 @@ import {
   tableColumns,
 } from '../../model/kinds/history/settings.ts';
 import type { Difference } from '../core/capabilities.ts';
-import type { Finding } from '../core/checklist.ts';
-import { Checklist, checkStateObject, ensure } from '../core/checklist.ts';
+import { Checklist, checkStateObject, ensure, type Finding } from '../core/checklist.ts';
 import { messageOf } from '../core/errors.ts';
 import { sampleMessages } from '../topics/fetching.ts';
 import { MAX_AWAITING_FILES } from './consumer.ts';

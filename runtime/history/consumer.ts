@@ -1,6 +1,5 @@
 import type { HistoryTopic } from '../../model/kinds/history/config.ts';
-import type { History } from '../../model/kinds/history/settings.ts';
-import { deadLettersPrefix } from '../../model/kinds/history/settings.ts';
+import { deadLettersPrefix, type History } from '../../model/kinds/history/settings.ts';
 import { LOG_LINES } from '../../model/log-lines.ts';
 import { type Fault, faultOf } from '../core/errors.ts';
 import type { Partition } from '../ports/topics.ts';
@@ -96,11 +95,13 @@ export class Consumer {
       const { source } = entry;
       const from = this.#position(source);
       const firstSeen = this.#summary.starts[chainOf(source)] ?? source.earliest;
-      const { file, messageTime, pauseMs } = await archiveBatch(this.#ports, this.#topic, source, {
-        from,
-        firstSeen,
-        batchSize,
-      });
+      const range = { from, firstSeen, batchSize };
+      const { file, messageTime, pauseMs } = await archiveBatch(
+        this.#ports,
+        this.#topic,
+        source,
+        range,
+      );
       if (!file && pauseMs !== undefined) {
         pauses.push(pauseMs);
         continue;
@@ -121,10 +122,8 @@ export class Consumer {
         });
       }
       if (file.deadLetters > 0) {
-        log.error(
-          { events: file.deadLetters, under: deadLettersPrefix(this.#topic.table) },
-          'dead letters',
-        );
+        const under = deadLettersPrefix(this.#topic.table);
+        log.error({ events: file.deadLetters, under }, 'dead letters');
       }
       await topics
         .commit(source, file.end)

@@ -1,4 +1,5 @@
 import { UsageError } from '../../model/errors.ts';
+import type { HistoryTopic } from '../../model/kinds/history/config.ts';
 import { activeTopics, type History } from '../../model/kinds/history/settings.ts';
 import type { ReloadOptions } from '../core/capabilities.ts';
 import type { Pipeline } from '../core/pipeline.ts';
@@ -19,11 +20,10 @@ export function historyPipeline(settings: History, ports: HistoryPorts): Pipelin
   async function reload({ type, from, to, slices, force }: ReloadOptions) {
     if (from || to)
       throw new UsageError(`${name} rebuilds a table whole; leave out --from and --to`);
+    const isNamed = ({ topic, table }: HistoryTopic) =>
+      type === undefined || topic.toLowerCase() === type || table.toLowerCase() === type;
     const tables = topics
-      .filter(
-        (it) =>
-          type === undefined || [it.topic, it.table].some((known) => known.toLowerCase() === type),
-      )
+      .filter(isNamed)
       .map(({ table }) => table)
       .filter((table) => slices?.includes(table) ?? true);
     if (tables.length === 0) {
@@ -79,12 +79,10 @@ export function historyPipeline(settings: History, ports: HistoryPorts): Pipelin
       const request = repair && slices.length > 0 ? await reload({ slices, force: false }) : null;
       return { compared: topics.length, differences, repair: request };
     },
-    volume: () =>
-      topicVolume(
-        ports.topics,
-        activeTopics(settings).map(({ topic }) => topic),
-        clock,
-      ),
+    volume() {
+      const names = activeTopics(settings).map(({ topic }) => topic);
+      return topicVolume(ports.topics, names, clock);
+    },
     doctor: () => historyDoctor(settings, ports),
     replay: () => replayDeadLetters(settings, ports),
   };

@@ -67,11 +67,8 @@ async function drain(
   const { drainingSince } = reload;
   if (drainingSince !== null && status.failure && status.failure.at >= drainingSince) {
     const message = `the transfer that has to precede the reload failed: ${status.failure.message}`;
-    const error = new FirnError(
-      'refused',
-      message,
-      `mend the transfer, or run \`firn reload --cancel ${reload.id}\` to release the consumer`,
-    );
+    const remedy = `mend the transfer, or run \`firn reload --cancel ${reload.id}\` to release the consumer`;
+    const error = new FirnError('refused', message, remedy);
     return { reload: { ...reload, drainingSince: null }, waiting: true, error };
   }
   const now = clock.now();
@@ -141,10 +138,8 @@ export async function advanceReload(
   const files = await listEventFiles(ports.archive, table);
   const gap = reload.force ? undefined : await gapIn(ports, table, files, archivedFiles);
   if (!gap) {
-    const { cutoff } = reload;
-    return cutoff === null
-      ? drain(ports, table, reload)
-      : rebuild(ports, table, reload, cutoff, files);
+    if (reload.cutoff === null) return drain(ports, table, reload);
+    return rebuild(ports, table, reload, reload.cutoff, files);
   }
   const remedy =
     'the table may hold the only copy of those events; restore the files, or reload with --force';

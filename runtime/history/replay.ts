@@ -63,20 +63,14 @@ async function replayTopic(ports: HistoryPorts, topic: HistoryTopic) {
   for (const file of files.filter(({ deadLetters }) => deadLetters > 0)) {
     const earlier = replays.filter(({ chain, from }) => chain === file.chain && from === file.from);
     if (earlier.reduce((sum, { rows }) => sum + rows, 0) === file.deadLetters) continue;
-    if (awaiting + added.length >= MAX_AWAITING_FILES)
-      throw new FirnError(
-        'quota',
-        TRANSFER_BACKLOG_FULL.message,
-        'replay the rest after the next transfer',
-      );
+    if (awaiting + added.length >= MAX_AWAITING_FILES) {
+      const remedy = 'replay the rest after the next transfer';
+      throw new FirnError('quota', TRANSFER_BACKLOG_FULL.message, remedy);
+    }
     const written = await replayOne(ports, topic, file, earlier);
     if (written) added.push(written);
   }
-  return {
-    files: [...files, ...added],
-    added: added.length,
-    replayed: added.reduce((sum, { rows }) => sum + rows, 0),
-  };
+  return { files: [...files, ...added], added };
 }
 
 export async function replayDeadLetters(settings: History, ports: HistoryPorts) {
@@ -90,12 +84,12 @@ export async function replayDeadLetters(settings: History, ports: HistoryPorts) 
       await lease.update((state) => {
         if (known) state.tables[topic.table] = { ...known, needsRecount: true };
       });
-      const { files, added, replayed } = await replayTopic(ports, topic);
-      const summary = recountArchive(known, files, added);
+      const { files, added } = await replayTopic(ports, topic);
+      const summary = recountArchive(known, files, added.length);
       await lease.update((state) => {
         state.tables[topic.table] = summary;
       });
-      totals.replayed += replayed;
+      totals.replayed += added.reduce((sum, { rows }) => sum + rows, 0);
       totals.left += summary.deadLetters;
     }
     return totals;

@@ -5,8 +5,6 @@ import { pathReader } from './paths.ts';
 import { fromEpochMs, timestampReader } from './times.ts';
 import { encoderFor } from './values.ts';
 
-export { MAX_EVENT_BYTES } from './event-json.ts';
-
 /** BigQuery's limit for a line. Columns may repeat an event's values many times. */
 export const MAX_ROW_BYTES = 100_000_000;
 

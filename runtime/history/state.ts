@@ -132,11 +132,6 @@ export function recountArchive(
   }
   recordTransfer(summary, known.transferredAt);
   const { starts, readUntil, behind } = known;
-  return {
-    ...summary,
-    starts,
-    readUntil,
-    behind,
-    files: Math.max(summary.files, known.files + added),
-  };
+  const fileCount = Math.max(summary.files, known.files + added);
+  return { ...summary, starts, readUntil, behind, files: fileCount };
 }

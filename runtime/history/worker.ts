@@ -107,7 +107,8 @@ export class HistoryWorker {
 
   async #reload(): Promise<void> {
     const { clock } = this.#ports;
-    for (let goOn = true; goOn && clock.now() < this.#deadline; ) {
+    let canAdvance = true;
+    while (canAdvance && clock.now() < this.#deadline) {
       const [reload] = openReloads(this.#lease.state);
       if (!reload) return;
       const [table = ''] = reload.tables;
@@ -128,10 +129,10 @@ export class HistoryWorker {
         });
         if (error) throw error;
         // On a schedule the next wake-up looks again, and the other tables are read meanwhile.
-        goOn = !waiting || this.#options.trigger === 'manual';
-        if (waiting && goOn) await clock.sleep(RELOAD_POLL_MS);
+        canAdvance = !waiting || this.#options.trigger === 'manual';
+        if (waiting && canAdvance) await clock.sleep(RELOAD_POLL_MS);
       });
-      goOn &&= advanced;
+      canAdvance &&= advanced;
     }
   }
 
@@ -162,12 +163,8 @@ export class HistoryWorker {
     const known = this.#lease.state.tables[topic.table];
     const summary = await loadSummary(this.#settings, this.#ports, topic.table, known);
     const before = { rows: archivedRows(summary), deadLetters: summary.deadLetters };
-    return {
-      topic,
-      summary,
-      before,
-      consumer: new Consumer(this.#settings, topic, this.#ports, summary),
-    };
+    const consumer = new Consumer(this.#settings, topic, this.#ports, summary);
+    return { topic, summary, before, consumer };
   }
 
   /** Gives each topic a turn, again and again, until all are read or the broker has stalled. */
@@ -241,13 +238,7 @@ function loadOf({ topic, summary, before }: Work): LoadReport[] {
   const sliceRows = archivedRows(summary);
   const rows = sliceRows - before.rows;
   const deadLetters = summary.deadLetters - before.deadLetters;
-  const load = {
-    slice: topic.table,
-    action: 'append',
-    reason: `from ${topic.topic}`,
-    rows,
-    sliceRows,
-    deadLetters,
-  };
-  return rows > 0 || deadLetters > 0 ? [load] : [];
+  if (rows <= 0 && deadLetters <= 0) return [];
+  const reason = `from ${topic.topic}`;
+  return [{ slice: topic.table, action: 'append', reason, rows, sliceRows, deadLetters }];
 }

@@ -63,41 +63,24 @@ export const invalidValues = (errors: readonly InvalidValue[], message: Buffer):
   );
 
 /** `event` is its fields if they are well-formed, and else the message. */
-export const runtimeError = (reason: string, event: Buffer | readonly string[]): BadRow => ({
-  bad: badRow(
-    'loader_runtime_error',
-    '1-0-1',
-    reason,
-    Buffer.isBuffer(event) ? rawPayload(event) : parsedPayload(event),
-  ),
-  reason,
-});
+export function runtimeError(reason: string, event: Buffer | readonly string[]): BadRow {
+  const payload = Buffer.isBuffer(event) ? rawPayload(event) : parsedPayload(event);
+  return { bad: badRow('loader_runtime_error', '1-0-1', reason, payload), reason };
+}
 
 export function inexactMoney(name: string, value: string, values: readonly string[]): BadRow {
   const schemaKey = 'iglu:com.snowplowanalytics.snowplow/atomic/jsonschema/1-0-0';
   const expected = `${name} with at most 16 digits and 2 decimal places`;
-  return {
-    bad: badRow(
-      'loader_iglu_error',
-      '2-0-1',
-      [{ schemaKey, value, expected }],
-      parsedPayload(values),
-    ),
-    reason: `expected ${expected}`,
-  };
+  const failure = [{ schemaKey, value, expected }];
+  const bad = badRow('loader_iglu_error', '2-0-1', failure, parsedPayload(values));
+  return { bad, reason: `expected ${expected}` };
 }
 
 /** Snowplow keeps the start of such a message. Firn keeps all of it. */
 export function tooLarge(message: Buffer, limit: number, timestamp: string): BadRow {
   const expectation = `an event is at most ${limit} bytes`;
   const sizes = { maximumAllowedSizeBytes: limit, actualSizeBytes: message.length };
-  return {
-    bad: badRow(
-      'size_violation',
-      '1-0-0',
-      { timestamp, ...sizes, expectation },
-      rawPayload(message),
-    ),
-    reason: expectation,
-  };
+  const failure = { timestamp, ...sizes, expectation };
+  const bad = badRow('size_violation', '1-0-0', failure, rawPayload(message));
+  return { bad, reason: expectation };
 }

@@ -4,7 +4,7 @@ import { isoDate, isoTime, MINUTE_MS, SECOND_MS } from '../../model/time.ts';
 import { type Fault, FirnError, faultOf } from '../core/errors.ts';
 import type { TableLayout } from './layout.ts';
 import type { Channel, ChannelStatus, SnowplowPorts } from './ports.ts';
-import type { MessageBatch, MessageReader } from './reader.ts';
+import type { MessageBatch, MessageReader, OnRejected } from './reader.ts';
 import { rejectedRowsFault, writeBadRows, writeRejectedBatches } from './set-aside.ts';
 import type { LoaderProgress } from './state.ts';
 import type { EventsTable } from './table.ts';
@@ -88,16 +88,11 @@ export class ChannelWriter {
     const channel = await ports.stream.open(this.name, layout);
     this.#committed = channel.opened;
     this.#askedAt = clock.now();
-    await this.#reader.resume(
-      channel.opened,
-      (batches, rejected) =>
-        this.#keep(
-          batches.map((it) => ({ ...it, ...this.#transform(it, layout) })),
-          rejected,
-          channel.opened,
-        ),
-      await this.#openPredecessors(layout),
-    );
+    const onRejected: OnRejected = (batches, rejected) => {
+      const transformed = batches.map((it) => ({ ...it, ...this.#transform(it, layout) }));
+      return this.#keep(transformed, rejected, channel.opened);
+    };
+    await this.#reader.resume(channel.opened, onRejected, await this.#openPredecessors(layout));
 
     // Whether an open channel sees a new column is not documented, so it is opened again.
     let newColumns: readonly string[] = [];
@@ -205,12 +200,9 @@ export class ChannelWriter {
       this.#recover();
     }
     if (now - (this.#sent[0]?.sentAt ?? now) > COMMIT_TIMEOUT_MS) {
+      const message = `Snowflake has not committed a batch on ${this.name}`;
       const remedy = "Firn sends it again; if this lasts, check Snowflake's status page";
-      throw new FirnError(
-        'unavailable',
-        `Snowflake has not committed a batch on ${this.name}`,
-        remedy,
-      );
+      throw new FirnError('unavailable', message, remedy);
     }
   }
 }

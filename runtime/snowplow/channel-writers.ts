@@ -68,12 +68,8 @@ function partitionWriters(
       const start = isFirstRun ? it.end : progress.starts[channelOf(it)];
       return start === undefined ? [] : [[it.partition, start]];
     });
-    const starts = await recordStartOffsets(
-      settings,
-      ports.stateBucket,
-      topicId,
-      Object.fromEntries(proposed),
-    );
+    const offsets = Object.fromEntries(proposed);
+    const starts = await recordStartOffsets(settings, ports.stateBucket, topicId, offsets);
     for (const it of found) {
       const start = starts[it.partition];
       if (start !== undefined) progress.starts[channelOf(it)] = start;

@@ -1,7 +1,6 @@
 import { type Snowplow, snowplowNames, topicOf } from '../../model/kinds/snowplow/settings.ts';
 import { isoTime } from '../../model/time.ts';
-import type { Finding } from '../core/checklist.ts';
-import { Checklist, checkStateObject, ensure } from '../core/checklist.ts';
+import { Checklist, checkStateObject, ensure, type Finding } from '../core/checklist.ts';
 import type { Clock } from '../core/clock.ts';
 import type { Topics } from '../ports/topics.ts';
 import { sampleMessages } from '../topics/fetching.ts';
@@ -61,18 +60,12 @@ export async function snowplowDoctor(settings: Snowplow, ports: SnowplowPorts): 
     return `${found.columns.size} columns of at most ${maxColumns}`;
   });
   if (layout?.limited.length) {
-    checks.warn(
-      'lengths',
-      `${layout.limited.length} columns have a maximum length`,
-      `\`firn migrate ${name}\` lifts them`,
-    );
+    const detail = `${layout.limited.length} columns have a maximum length`;
+    checks.warn('lengths', detail, `\`firn migrate ${name}\` lifts them`);
   }
   if ((layout?.columns.size ?? 0) > maxColumns * NEARLY_FULL) {
-    checks.warn(
-      'columns',
-      'the table is nearly full',
-      'raise maxColumns, or list junk schemas in skipSchemas',
-    );
+    const remedy = 'raise maxColumns, or list junk schemas in skipSchemas';
+    checks.warn('columns', 'the table is nearly full', remedy);
   }
   await checks.check('streaming', async () => {
     if (!layout) return undefined;

@@ -159,10 +159,8 @@ export class Loader {
     });
     if (this.#hasLostLease || this.#store.state.paused) return this.#ending.abort();
     for (const writer of this.#current.filter((it) => !known.includes(it))) {
-      this.#running.set(
-        writer,
-        this.#runWriter(writer).finally(() => this.#running.delete(writer)),
-      );
+      const running = this.#runWriter(writer).finally(() => this.#running.delete(writer));
+      this.#running.set(writer, running);
     }
     // Not awaited: a slow statement must not stop the heartbeat.
     if (heartbeats > 0)
@@ -186,16 +184,12 @@ export class Loader {
         isDrained = await writer.session(stops);
       } catch (error) {
         if (error instanceof LeaseTaken) return this.#ending.abort();
-        const lasts = writer.failures >= TRIES || !isKind(error, 'unavailable');
-        log[lasts ? 'error' : 'warn'](
-          { ...faultOf(error), channel: writer.name },
-          LOG_LINES.failed,
-        );
-        if (lasts && !this.#service) return;
-        await clock.sleep(
-          Math.min(LONGEST_BACKOFF_MS, 2 ** (writer.failures - 1) * SECOND_MS),
-          signal,
-        );
+        const isPersistent = writer.failures >= TRIES || !isKind(error, 'unavailable');
+        const level = isPersistent ? 'error' : 'warn';
+        log[level]({ ...faultOf(error), channel: writer.name }, LOG_LINES.failed);
+        if (isPersistent && !this.#service) return;
+        const backoffMs = Math.min(LONGEST_BACKOFF_MS, 2 ** (writer.failures - 1) * SECOND_MS);
+        await clock.sleep(backoffMs, signal);
       }
     }
   }

@@ -28,26 +28,17 @@ async function findOldTable(
   if (layout?.columns.has('event_id')) return { name, layout };
   if (layout) throw new UsageError(`${from} has no event_id; name RDB Loader's events table`);
   const grants = ports.eventsDialect.grant('SELECT', name);
-  const remedy = [
-    'check its name',
-    ...(grants.length > 0 ? [`or have its owner run: ${grants.join('; ')}`] : []),
-  ];
-  throw new FirnError(
-    'not-found',
-    `there is no table ${name.join('.')} that the loader's role can see`,
-    remedy.join(', '),
-  );
+  const remedy = `check its name${grants.length > 0 ? `, or have its owner run: ${grants.join('; ')}` : ''}`;
+  const message = `there is no table ${name.join('.')} that the loader's role can see`;
+  throw new FirnError('not-found', message, remedy);
 }
 
 function* differences({ sql }: EventsTable, layout: TableLayout): Generator<MigrationStep> {
-  const [loadTime, ...others] = [
-    LOAD_TSTAMP,
-    ...layout.missing.filter(({ name }) => name !== LOAD_TSTAMP),
-  ];
-  if (!layout.columns.has(loadTime)) {
+  const others = layout.missing.filter(({ name }) => name !== LOAD_TSTAMP);
+  if (!layout.columns.has(LOAD_TSTAMP)) {
     yield {
-      difference: `The table has no ${loadTime}, which RDB Loader has added since 4.0.0. Firn loads nothing without it; older rows have NULL there.`,
-      sql: [sql.addColumn(loadTime, 'timestamp')],
+      difference: `The table has no ${LOAD_TSTAMP}, which RDB Loader has added since 4.0.0. Firn loads nothing without it; older rows have NULL there.`,
+      sql: [sql.addColumn(LOAD_TSTAMP, 'timestamp')],
     };
   }
   if (others.length > 0) {
@@ -110,10 +101,8 @@ export async function migrateFromRdbLoader(
 
   if (apply) {
     await table.change(steps.flatMap(({ sql, forOwner }) => (forOwner ? [] : sql)));
-    await updateViews(
-      ports.database,
-      views.map(({ view }) => view),
-    );
+    const toUpdate = views.map(({ view }) => view);
+    await updateViews(ports.database, toUpdate);
     await snowplowStateStore(settings, ports).readAndUpdate((state) => {
       if (old) state.oldTable = [...old.name];
     });

@@ -3,14 +3,13 @@ import type { Fault } from '../core/errors.ts';
 import type { Fetched, Partition, Topics } from '../ports/topics.ts';
 import { fetchFurther, STALL_MS, stalledPartitionError } from '../topics/fetching.ts';
 import type { ChannelStatus, SnowplowPorts } from './ports.ts';
+import type { OnRejected } from './reader.ts';
 import { BATCH_BYTES, batchLength, type MessageBatch, type MessageReader } from './reader.ts';
 import type { LoaderProgress, Position } from './state.ts';
 import { parseToken, printToken } from './token.ts';
 
 /** Snowflake deletes a channel that has been idle for 30 days. */
 const CHANNEL_LASTS_MS = 29 * DAY_MS;
-
-type Keep = Parameters<MessageReader['resume']>[1];
 
 export interface PartitionReaderOptions {
   readonly topics: Topics;
@@ -62,11 +61,8 @@ export class PartitionReader implements MessageReader {
     const stored = this.#position;
     if (!stored?.committed || stored.committed.next <= (tokenNext ?? -1)) return stored;
     if (tokenNext !== undefined || ports.stream.keepsTokens) {
-      const fields = { topic, partition, offset: tokenNext };
-      ports.log.warn(
-        fields,
-        'the table has gone back, as after a restore; loading again from its token',
-      );
+      const message = 'the table has gone back, as after a restore; loading again from its token';
+      ports.log.warn({ topic, partition, offset: tokenNext }, message);
       return undefined;
     }
     if (ports.clock.now() - stored.committed.at < CHANNEL_LASTS_MS) {
@@ -79,12 +75,7 @@ export class PartitionReader implements MessageReader {
   }
 
   /** Reads again the batches between `audited` and `until`, if Snowflake has rejected rows since. */
-  async #audit(
-    audited: Position | undefined,
-    errors: number,
-    until: number,
-    keep: Keep,
-  ): Promise<void> {
+  async #audit(audited: Position | undefined, errors: number, until: number, keep: OnRejected) {
     const { topics, ports } = this.#options;
     if (!(audited && errors > audited.errors)) return;
     const partition = this.#options.partition();
@@ -103,7 +94,7 @@ export class PartitionReader implements MessageReader {
 
   async resume(
     { token, errors }: ChannelStatus,
-    keep: Keep,
+    keep: OnRejected,
     predecessors: readonly ChannelStatus[],
   ): Promise<void> {
     const { progress, channel, ports, onLoss } = this.#options;
@@ -171,10 +162,9 @@ export class PartitionReader implements MessageReader {
   /** Apart, so that a batch in flight does not hold on to its fetch. */
   #acknowledger(end: number) {
     return ({ token, errors }: ChannelStatus) => {
-      const tokens = [parseToken(token)?.next, this.#position?.committed?.next].filter(
-        (it) => it !== undefined,
-      );
-      this.#moveTo(end, errors, tokens.length > 0 ? Math.max(...tokens) : undefined);
+      const offsets = [parseToken(token)?.next, this.#position?.committed?.next];
+      const committed = offsets.filter((offset) => offset !== undefined);
+      this.#moveTo(end, errors, committed.length > 0 ? Math.max(...committed) : undefined);
     };
   }
 

@@ -28,11 +28,9 @@ export class ProblemLog {
       await work();
       this.#byTask.delete(task);
     } catch (error) {
-      const lasts = this.#byTask.has(task) || !isKind(error, 'unavailable');
-      this.#ports.log[lasts ? 'error' : 'warn'](
-        { ...faultOf(error), chore: task },
-        LOG_LINES.failed,
-      );
+      const isPersistent = this.#byTask.has(task) || !isKind(error, 'unavailable');
+      const level = isPersistent ? 'error' : 'warn';
+      this.#ports.log[level]({ ...faultOf(error), chore: task }, LOG_LINES.failed);
       this.#byTask.set(task, { ...faultOf(error), at: this.#ports.clock.now() });
     }
   }

@@ -14,6 +14,9 @@ export interface MessageBatch {
   acknowledge(committed: ChannelStatus): void;
 }
 
+/** Saves batches that may hold rows which Snowflake rejected, and counts those rows. */
+export type OnRejected = (batches: MessageBatch[], rejected: number) => Promise<void>;
+
 /** Where one channel's messages come from. */
 export interface MessageReader {
   /**
@@ -23,7 +26,7 @@ export interface MessageReader {
    */
   resume(
     status: ChannelStatus,
-    keep: (batches: MessageBatch[], rejected: number) => Promise<void>,
+    onRejected: OnRejected,
     predecessors: readonly ChannelStatus[],
   ): Promise<void>;
   /** How the names of its channels end, whatever the pipeline is called. None if it has no offsets. */

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { eventConverter, MAX_EVENT_BYTES } from '../../../runtime/history/rows.ts';
+import { MAX_EVENT_BYTES } from '../../../runtime/history/event-json.ts';
+import { eventConverter } from '../../../runtime/history/rows.ts';
 import { historyWith } from '../../support/config.ts';
 
 const SENT = Date.parse('2026-03-10T12:00:00Z');
