@@ -8,11 +8,11 @@ export interface Capabilities {
   /** False if the pipeline has no such open request. */
   cancelReload(id: string): Promise<boolean>;
   verify(options: VerifyOptions): Promise<Verification>;
-  /** The source's size, found free of charge. Undefined if it does not tell. */
+  /** The source's size, from calls that cost nothing. Undefined if the source does not report it. */
   volume(): Promise<Volume | undefined>;
   /** Tries the dead letters again, with the config as it is now. */
   replay(): Promise<{ replayed: number; left: number }>;
-  /** Takes over from the tool that loaded `from`, a schema or a table. */
+  /** Takes over from the previous tool. `from` names the schema or table that it loaded. */
   migrate(options: { from: string | undefined; apply: boolean }): Promise<Migration>;
 }
 
@@ -44,7 +44,7 @@ export interface Difference {
   readonly problem: string;
   readonly sourceRows: number | null;
   readonly sinkRows: number;
-  /** Whether the source still has the slice, so that a reload can mend it. */
+  /** Whether the source still has the slice, so that a reload can repair it. */
   readonly repairable: boolean;
 }
 
@@ -56,7 +56,7 @@ export interface VerifyOptions {
 
 export interface Verification {
   readonly compared: number;
-  /** Why nothing was compared, where the kind is the reason. */
+  /** Why nothing was compared, if this kind of pipeline cannot make the comparison. */
   readonly skipped?: string;
   readonly differences: readonly Difference[];
   /** The reload that `repair` requested. */
@@ -65,9 +65,9 @@ export interface Verification {
 
 export interface MigratedTable {
   readonly table: string;
-  /** Why it could not be read, if so. */
+  /** Why the table could not be read, if it could not. */
   readonly fault?: Fault;
-  /** Copied, or without `apply` to be copied. */
+  /** The dates that were copied, or that `apply` would copy. */
   readonly copy: readonly { readonly date: string; readonly rows: number }[];
   /** Dates that the source still has, which Firn loads from there. */
   readonly inSource: number;

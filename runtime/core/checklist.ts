@@ -9,12 +9,12 @@ export interface Finding {
   readonly remedy?: string;
 }
 
-/** Says what it found, and throws if that is a fault. Undefined means that it does not apply. */
+/** Returns what it found, or throws a fault. Undefined means that the check does not apply. */
 export type Check = () => Promise<string | undefined>;
 
-/** For a probe: throws unless `holds`. */
-export function ensure(holds: boolean, message: string, remedy: string): asserts holds {
-  if (!holds) throw new FirnError('refused', message, remedy);
+/** Fails the current check unless `condition` is true. */
+export function ensure(condition: boolean, message: string, remedy: string): asserts condition {
+  if (!condition) throw new FirnError('refused', message, remedy);
 }
 
 /** Checks the state object by a write that changes nothing. */
@@ -27,7 +27,7 @@ export async function checkStateObject<State extends BaseState>(store: StateStor
 export class Checklist {
   readonly findings: Finding[] = [];
 
-  /** Whether the check found no fault. */
+  /** Runs a check and records its finding. Returns false if it failed. */
   async check(check: string, run: Check): Promise<boolean> {
     try {
       const detail = await run();

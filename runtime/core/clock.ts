@@ -1,9 +1,9 @@
 import { setTimeout } from 'node:timers/promises';
 
 export interface Clock {
-  /** Milliseconds since the epoch, as every time in the runtime is. */
+  /** Milliseconds since the epoch, like every time in the runtime. */
   now(): number;
-  /** `signal` ends it early, which is no error. */
+  /** Returns early, without an error, when `signal` aborts. */
   sleep(durationMs: number, signal?: AbortSignal): Promise<void>;
 }
 

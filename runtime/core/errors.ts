@@ -26,7 +26,7 @@ export class FirnError extends Error {
 export const isKind = (error: unknown, ...kinds: ErrorKind[]): error is FirnError =>
   error instanceof FirnError && kinds.includes(error.kind);
 
-/** Never empty. Node leaves an AggregateError's message so, and libraries sometimes others. */
+/** Never empty, though Node gives an AggregateError no message, and some libraries omit one too. */
 export function messageOf(error: unknown): string {
   if (!(error instanceof Error)) return String(error) || 'an error with no message';
   if (error.message) return error.message;
@@ -41,6 +41,7 @@ export function messageOf(error: unknown): string {
 /** A symbol, so that the error reaches a log adapter and never any JSON. */
 export const ERROR = Symbol('error');
 
+/** What went wrong, and what the user can do about it. */
 export interface Fault {
   readonly message: string;
   readonly remedy: string;

@@ -13,7 +13,7 @@ export function isDeeperThan(value: unknown, levels: number): boolean {
 const SURROGATE = /\\u[dD][89a-fA-F]/;
 const PAIR_OR_OTHER_ESCAPE = /\\ud[89ab]..\\ud[c-f]..|\\[^u]/gi;
 
-/** In the text and not in the value, which lacks what a repeated key has hidden. */
+/** Checks the text, because the parsed value loses whatever a repeated key overwrote. */
 export const hasLoneSurrogate = (json: string): boolean =>
   SURROGATE.test(json) && SURROGATE.test(json.replace(PAIR_OR_OTHER_ESCAPE, ''));
 
@@ -24,7 +24,7 @@ function countOf(text: string, character: string, enough: number): number {
   return count;
 }
 
-/** As `isDeeperThan`, for valid JSON text, and so also for what a repeated key has hidden. */
+/** Like `isDeeperThan` for valid JSON text, so it also sees what a repeated key overwrote. */
 export function isTextDeeperThan(json: string, levels: number): boolean {
   // Most texts have too few brackets, and counting them is much faster than the loop.
   if (countOf(json, '{', levels) + countOf(json, '[', levels) <= levels) return false;

@@ -3,7 +3,7 @@ import { faultOf } from './errors.ts';
 import type { BaseState } from './state-parsing.ts';
 import type { StateChange, StatePorts, StateStore } from './state-store.ts';
 
-/** Another worker has the lease. It saves doing work twice; no row depends on it. */
+/** Another worker has the lease. The lease only avoids duplicate work; no row depends on it. */
 export class LeaseTaken extends Error {
   override readonly name = 'LeaseTaken';
 
@@ -12,10 +12,10 @@ export class LeaseTaken extends Error {
   }
 }
 
-/** The leases that this process holds, once a command has asked to know them. */
+/** The leases that this process holds. Undefined until `trackLeases` is called. */
 let held: Set<{ abandon(): Promise<void> }> | undefined;
 
-/** Returns a function that releases every lease acquired from now on, for a command that is interrupted. */
+/** For an interrupted command: returns a function that releases each lease acquired from now on. */
 export function trackLeases(): () => Promise<void> {
   held ??= new Set();
   return async () => {
@@ -27,7 +27,7 @@ export function trackLeases(): () => Promise<void> {
 export interface WorkerPorts extends StatePorts {
   readonly clock: Clock;
   readonly newId: () => string;
-  /** Zero where something else keeps workers apart. */
+  /** How long a lease lasts. Zero where something else keeps workers apart. */
   readonly leaseMs: number;
 }
 
@@ -35,11 +35,11 @@ export interface LeasedWork<State, Result> {
   run(): Promise<Result>;
   /** The last change of the state, which is written as the lease is released. */
   save?(state: State, result: Result): void;
-  /** Gives the last change if anything has failed. The error is thrown afterwards. */
+  /** Returns the last change to write if the work has failed. The error is thrown afterwards. */
   onFailure?(error: unknown): StateChange<State>;
 }
 
-/** One worker's claim on a state object. Every write renews it, or finds it gone. */
+/** One worker's claim on a state object. Every write renews it, or throws if it was taken. */
 export class Lease<State extends BaseState> {
   readonly #store: StateStore<State>;
   readonly #ports: WorkerPorts;
@@ -56,7 +56,7 @@ export class Lease<State extends BaseState> {
     return this.#store.state;
   }
 
-  /** Acquires the lease, works, and releases it however that ends. Undefined if another worker has it. */
+  /** Acquires the lease, runs the work and always releases it. Undefined if another worker has it. */
   async hold<Result>(work: LeasedWork<State, Result>): Promise<Result | undefined> {
     held?.add(this);
     try {
@@ -95,7 +95,7 @@ export class Lease<State extends BaseState> {
     });
   }
 
-  /** The owner's name stays, so that a retry of this write still finds the lease its own. */
+  /** Keeps the owner's name, so that a retry of this write still passes the owner check. */
   async #release(change?: StateChange<State>): Promise<void> {
     await this.#store.update((state) => {
       if (state.lease?.owner !== this.#owner) throw new LeaseTaken();
@@ -104,7 +104,7 @@ export class Lease<State extends BaseState> {
     });
   }
 
-  /** Releases the lease while its work may still be under way, which then stops at its next write. */
+  /** Releases the lease now. Work that is still running stops at its next write. */
   async abandon(): Promise<void> {
     this.#isAbandoned = true;
     await this.#store.update((state) => {

@@ -32,14 +32,14 @@ export interface Problem extends Fault {
 
 export interface RunReport {
   /**
-   * `unfinished` stopped at its deadline or its share of a quota; `busy` found another worker; `idle` had nothing due;
-   * `streaming` found an always-on worker, which leaves a run nothing to do.
+   * `unfinished` stopped at its deadline or its share of a quota; `busy` found another worker;
+   * `idle` had nothing due; `streaming` found an always-on worker, so a run has nothing to do.
    */
   readonly outcome: 'finished' | 'unfinished' | 'failed' | 'busy' | 'paused' | 'idle' | 'streaming';
   readonly loads: readonly LoadReport[];
   /** When work that a quota had no room for is tried again. */
   readonly quotaRetryAt?: string | null;
-  /** The requests that this run finished. */
+  /** The reload requests that this run finished. */
   readonly reloads: readonly ReloadReport[];
   readonly problems: readonly Problem[];
 }
@@ -86,17 +86,17 @@ export interface Status {
   readonly stale: boolean;
   readonly checkedAt: string | null;
   readonly quotaRetryAt?: string | null;
-  /** As of the last load. */
+  /** The pipe's state at the last load. */
   readonly pipeState: string | null;
   readonly streams: readonly StreamStatus[];
   readonly reloads: readonly ReloadReport[];
   readonly problems: readonly Problem[];
 }
 
-/** What every kind can do. The rest is optional, and a command says so where it is absent. */
+/** What every kind can do. A command that needs an absent capability says so. */
 export interface Pipeline extends Partial<Capabilities> {
   run(options: RunOptions): Promise<RunReport>;
-  /** Reads the state object alone. */
+  /** Reads only the state object. */
   status(): Promise<Status>;
   setPaused(paused: boolean): Promise<void>;
   doctor(): Promise<Finding[]>;

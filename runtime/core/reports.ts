@@ -32,11 +32,11 @@ export function statusByDay(days: Record<string, number>, waitingDays: readonly 
   return { newestDate: slices.at(-1)?.date ?? null, bytesBilled: 0, slices };
 }
 
-/** For a pipeline that holds nothing back, and tries again by itself. */
+/** Reports faults as `failing`, for a kind that holds no slices and retries by itself. */
 export const asProblems = (faults: readonly (Fault & { at: number })[]): Problem[] =>
   faults.map(({ [ERROR]: _, ...fault }) => ({ ...fault, state: 'failing', at: isoTime(fault.at) }));
 
-/** A kind's status of the stored state, with any damage to that state as a problem. */
+/** Reads the state and returns its status, with any damage to the state as a problem. */
 export async function readStatus<Stored extends BaseState>(
   store: StateStore<Stored>,
   clock: Clock,

@@ -14,28 +14,28 @@ export const faultSchema = z.object({ message: z.string(), remedy: z.string(), a
 
 export interface StateFormat<State> {
   readonly version: number;
-  /** Reads every version up to this one, and gives a new pipeline's state from `{ format }` alone. */
+  /** Parses every format up to `version`. From `{ format }` alone it gives the initial state. */
   readonly schema: z.ZodType<State>;
-  /** A copy that can be edited. */
+  /** Returns a copy that can be edited. */
   readonly copy: (state: State) => State;
-  /** Has the next run rebuild whatever may have depended on a part that was lost. */
+  /** Marks the state so that the next run rebuilds whatever depended on the lost part. */
   readonly afterDamage?: (state: State) => void;
 }
 
-/** Past this many faults, each top-level key that has one goes whole. */
+/** After this many invalid values, the whole top-level key of each further one is removed. */
 const MAX_SMALL_REMOVALS = 20;
 
 export const emptyState = <State>({ schema, version }: StateFormat<State>): State =>
   schema.parse({ format: version });
 
-/** Removes the deepest part of `path` that exists. An item of a list, such as a request, goes whole. */
+/** Removes the deepest part of `path` that exists. An item of a list is removed whole. */
 function remove(data: unknown, [key, ...rest]: readonly PropertyKey[]): boolean {
   if (Array.isArray(data)) return typeof key === 'number' && data.splice(key, 1).length > 0;
   if (!isRecord(data) || typeof key !== 'string' || !(key in data)) return false;
   return remove(data[key], rest) || delete data[key];
 }
 
-/** Keeps all that is valid. The rest follows from the ledger, the archive or the channels. */
+/** Keeps all that is valid. The rest is rebuilt from the ledger, the archive or the channels. */
 export function parseState<State>(
   text: string,
   name: string,
@@ -56,7 +56,7 @@ export function parseState<State>(
       'upgrade Firn to the release that wrote it',
     );
   }
-  // Every release writes this key, and its default would end a pause.
+  // Every release writes this key, so its absence is damage, and its default would end a pause.
   const invalid = 'paused' in data ? [] : ['paused'];
   for (;;) {
     const { data: state, error } = known.schema.safeParse(data);
@@ -68,7 +68,7 @@ export function parseState<State>(
     const path = error.issues[0]?.path ?? [];
     invalid.push(path.join('.'));
     if (path[0] === 'format') data.format = known.version;
-    // Stopping is the one reading that cannot load against someone's will.
+    // When in doubt, pause: that cannot load against the operator's wish.
     else if (path[0] === 'paused') data.paused = true;
     else if (!remove(data, invalid.length > MAX_SMALL_REMOVALS ? path.slice(0, 1) : path))
       throw error;

@@ -27,7 +27,7 @@ export const tooManyConflicts = (name: string): FirnError =>
 
 /** One state object, changed by compare-and-swap. */
 export class StateStore<State extends BaseState> {
-  /** Set if the last read found the object damaged. The next write mends it. */
+  /** Set if the last read found the object damaged. The next write repairs it. */
   damage: Fault | undefined;
   readonly #ports: StatePorts;
   readonly #name: string;
@@ -42,12 +42,12 @@ export class StateStore<State extends BaseState> {
     this.#state = emptyState(format);
   }
 
-  /** As last read or written. */
+  /** The state as it was last read or written. */
   get state(): State {
     return this.#state;
   }
 
-  /** A pause follows from nothing else, so this empty object keeps it if the state is lost. */
+  /** Nothing else records a pause, so this empty object preserves it if the state is lost. */
   get #pauseMarker(): string {
     return this.#name.replace(/\.json$/, '.paused');
   }
@@ -76,7 +76,7 @@ export class StateStore<State extends BaseState> {
     return state;
   }
 
-  /** The object's text. A store that keeps a part of the state elsewhere writes that first. */
+  /** Serialises the state. A subclass that stores a part of it elsewhere writes that part first. */
   protected async print(state: State): Promise<string> {
     return JSON.stringify(state);
   }
@@ -104,7 +104,7 @@ export class StateStore<State extends BaseState> {
     await this.update(change);
   }
 
-  /** Takes no lease: a worker meets the pause when its own next write conflicts. */
+  /** Takes no lease: a worker sees the pause when its next write conflicts. */
   async setPaused(paused: boolean): Promise<void> {
     const { stateBucket } = this.#ports;
     await this.read();

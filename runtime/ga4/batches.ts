@@ -2,15 +2,15 @@ import { DAY_MS, isoDate } from '../../model/time.ts';
 import type { PlannedLoad } from '../staged/run.ts';
 
 const MAX_SLICES = 100;
-/** In BigQuery's logical bytes; keeps one transaction well inside its time limit. */
+/** In BigQuery's logical bytes. This keeps one transaction well inside its time limit. */
 const MAX_BYTES = 20 * 1024 ** 3;
 const URGENT_DAYS = 2;
 
-/** Of a day that Google may still rewrite, in any time zone. */
+/** Whether the load is for a day that Google may still rewrite, in any time zone. */
 export const isRecent = ({ date }: PlannedLoad, now: number): boolean =>
   date >= isoDate(now - 5 * DAY_MS);
 
-/** The newest days go by themselves, so that they wait for none of a backfill's exports. */
+/** The newest days get batches of their own, so that they never wait for a backfill's exports. */
 export function splitIntoBatches(steps: readonly PlannedLoad[], now: number): PlannedLoad[][] {
   const [newest] = steps;
   if (!newest) return [];

@@ -19,7 +19,7 @@ import { EVENT_PARAMS, typedQuery } from './views.ts';
 const PAST_2_53 = new LosslessNumber('-5164663614086310235');
 const TEXT = 'é "\\';
 
-/** Two identical rows of this, with nested lists, an empty list, nulls and a wide integer. */
+/** The canary is this row twice. It has nested lists, an empty list, nulls and a wide integer. */
 export const CANARY_ROW = {
   event_date: '20260131',
   event_params: [
@@ -56,7 +56,7 @@ export const canaryLoad = (
   }),
 });
 
-/** A sink, ledger, fence and view of the doctor's own, and what it asks of them. */
+/** The doctor's scratch sink, ledger, fence and view, and the checks that it runs on them. */
 export class CanaryTables {
   readonly #ports: Ga4Ports;
   readonly #database: Database;

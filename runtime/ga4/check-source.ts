@@ -12,9 +12,9 @@ import { pendingReloads, sliceName } from './slices.ts';
 
 /** Keeps under BigQuery's 100 calls a second. */
 export const PARALLEL_DESCRIBES = 8;
-/** Many backfills share those calls, so a check looks only at the tables that are next. */
+/** Many backfills share that limit, so a check describes only the tables that are next to load. */
 const MAX_BACKLOG_DESCRIBES = 300;
-/** The note of the first date, for a property without an initial load. */
+/** Names the note that holds the first date to load, for a property without an initial load. */
 const START = 'start';
 
 /** The dataset's GA4 tables, of every export. */
@@ -38,7 +38,7 @@ export function sliceFilter(
     (date >= noted || sliceName({ type, date }) in heads);
 }
 
-/** Lists the dataset, looks at the tables that may have changed, and plans from what it saw. */
+/** Lists the dataset, describes the tables that may have changed, and plans their loads. */
 export async function checkGa4Source(
   settings: Ga4Property,
   { source, clock, extractQuota }: Ga4Ports,
@@ -64,7 +64,7 @@ export async function checkGa4Source(
   const mayHaveChanged = listed.filter(({ slice, createdAt }) => {
     const detail = state.heads[slice]?.detail;
     if (scope.everything || detail?.version.createdAt !== createdAt) return true;
-    // By the previous check, so that the first one after 72 hours still looks.
+    // Measured at the previous check, so that the first check after 72 hours still describes it.
     const recent = (state.checkedAt ?? 0) < createdAt + SETTLING_MS;
     const hasProblem = slice in state.failures || slice in state.holds;
     return (

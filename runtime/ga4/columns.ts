@@ -12,7 +12,7 @@ const VALUE_TYPES = ['STRING', 'INTEGER', 'FLOAT', 'BOOLEAN', 'ARRAY', 'VARIANT'
 export type ValueType = (typeof VALUE_TYPES)[number];
 
 const columnSchema = z.object({ path: z.array(z.string()), type: z.enum(VALUE_TYPES) });
-/** A value in a row that no array lies on the way to. */
+/** A value of a row that is not inside an array. */
 export type ViewColumn = z.output<typeof columnSchema>;
 
 const noteName = (type: ExportType): string => `columns/${type}`;

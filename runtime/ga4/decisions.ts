@@ -3,7 +3,7 @@ import type { PlannedLoad } from '../staged/run.ts';
 /** How a slice is loaded, and why. */
 export type Decision = Pick<PlannedLoad, 'action' | 'read' | 'reason'>;
 
-/** The table as it stands, which leaves the slice without a cursor. */
+/** Loads the table as it stands, which leaves the slice without a cursor. */
 export const replaceBySnapshot = (
   { streaming }: { streaming: boolean },
   reason: string,
@@ -13,7 +13,7 @@ export const replaceBySnapshot = (
   reason,
 });
 
-/** Every row committed before `until`, which becomes the slice's cursor. */
+/** Loads every row committed before `until`, which becomes the slice's cursor. */
 export const replaceUpTo = (until: number, reason: string): Decision => ({
   action: 'replace',
   read: { by: 'appends', from: null, until },

@@ -48,7 +48,7 @@ async function checkLedger(settings: Ga4Property, { database, warehouse }: Ga4Po
   return `${heads.length} slices, at turn ${lastTurn(heads)}`;
 }
 
-/** Sends the canary the whole way, and stops at the first leg that it does not survive. */
+/** Sends the canary through each stage of a load, and skips those that depend on a failed one. */
 async function sendCanary(
   settings: Ga4Property,
   ports: Ga4Ports,

@@ -16,7 +16,7 @@ export class Exclusion {
     return this.#paths.length === 0;
   }
 
-  /** Whether the field that this was narrowed to goes as a whole. */
+  /** Whether the field that `within` narrowed this to is left out whole. */
   get isTotal(): boolean {
     return this.#paths.some((path) => path.length === 0);
   }

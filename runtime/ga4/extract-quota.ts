@@ -16,7 +16,7 @@ const PREFIX = 'extracts/1/';
 
 type Amount = Readonly<Record<(typeof MEASURES)[number], number>>;
 
-/** An empty object. All is in its name, so that one listing shows every property's use. */
+/** A claim on the quota: an empty object whose name says all, so one listing shows every claim. */
 interface Claim extends Amount {
   readonly name: string;
   readonly at: number;
@@ -55,7 +55,7 @@ function allowance(claims: readonly Claim[], property: string, budget: Amount): 
   return { jobs, bytes };
 }
 
-/** Shares a part of the daily quota among a deployment's backfills, and so saves the rest for today. */
+/** Shares a part of the daily quota among a deployment's backfills, saving the rest for new days. */
 export function extractQuotaLimiter(
   { property, deployment }: Ga4Property,
   { stateBucket, clock }: { stateBucket: Bucket; clock: Clock },
@@ -76,7 +76,7 @@ export function extractQuotaLimiter(
       await stateBucket.write(name, '', undefined);
       return name;
     };
-    // Claimed before it is checked, so that of two at once at least one sees the other.
+    // Claimed before it is checked, so that of two concurrent claims at least one sees the other.
     const whole = await claim(old, !isLast);
     const listOthers = async () =>
       (await stateBucket.list(PREFIX))
@@ -85,7 +85,7 @@ export function extractQuotaLimiter(
     const liveOf = (all: readonly Claim[]) =>
       all.filter(({ at }) => now - at < DAY_MS).sort((a, b) => a.at - b.at);
     let claims = await listOthers();
-    // After a deploy, the first to wake takes no more than a crowd's share until all have woken.
+    // After a deploy, an early property takes only a small share until all others have woken.
     const startupLeftMs = (liveOf(claims)[0]?.at ?? now) + STARTUP_WINDOW_MS - now;
     const earlier = liveOf(claims).filter((it) => it.property === property);
     const claimed = total([parseClaim(whole), ...earlier]);
@@ -96,7 +96,7 @@ export function extractQuotaLimiter(
     }
     const live = liveOf(claims);
     const left = allowance(live, property, budget);
-    // A table larger than a share would wait for ever, so a day's first may go a little past the budget.
+    // A table larger than a share would never load, so a day's first may exceed the budget a little.
     const isFirst = !live.some((it) => it.property === property && it.jobs > 0);
     const forFirst = isFirst ? budget.bytes + quota.bytes * MAX_OVERSHOOT - total(live).bytes : 0;
     let bytes = 0;
@@ -109,7 +109,7 @@ export function extractQuotaLimiter(
       await stateBucket.delete(whole);
     }
 
-    // Another property's are left to it for a day, so that hundreds do not delete the same ones.
+    // Others' expired claims are left a day longer, so that hundreds do not delete the same ones.
     const spent = claims.filter((it) => now - it.at > (it.property === property ? 1 : 2) * DAY_MS);
     await pLimit(8).map(spent.slice(0, 100), ({ name }) => stateBucket.delete(name));
     return batch.filter((step) => !old.includes(step) || granted.includes(step));

@@ -3,7 +3,7 @@ import type { ExportType } from '../../model/kinds/ga4/export-types.ts';
 // The fields of GA4's export schemas, for judging a path where no table shows it. A field that
 // Google adds later need not be added here: the first table that has it shows that it exists.
 
-/** From the names in each record, where '' is the row itself. */
+/** Builds dotted paths from the field names of each record. The record '' is the row itself. */
 const pathsOf = (records: Readonly<Record<string, string>>): string[] =>
   Object.entries(records).flatMap(([record, names]) =>
     names.split(/\s+/).map((name) => (record ? `${record}.${name}` : name)),

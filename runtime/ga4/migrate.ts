@@ -48,7 +48,7 @@ async function daysIn(database: Database, table: Sql) {
   }));
 }
 
-/** By the publish transaction, with the connector's table in the landing table's place. */
+/** Copies by the publish transaction, with the connector's table in place of the landing table. */
 async function copyDays(
   settings: Ga4Property,
   ports: Ga4Ports,
@@ -92,7 +92,7 @@ function grantsFor(settings: Ga4Property, table: ObjectName): string {
   return grants.map((grant) => `GRANT ${grant} TO ROLE ${role};`).join(' ');
 }
 
-/** Copies from Snowflake's connector the complete days that Firn neither has nor will load from BigQuery. */
+/** Copies from Snowflake's connector each complete day that Firn lacks and will not load itself. */
 export async function migrateFromConnector(
   settings: Ga4Property,
   ports: Ga4Ports,
@@ -155,7 +155,7 @@ export async function migrateFromConnector(
   return { applied: options.apply, tables };
 }
 
-/** `status` shows the copied days at once, and the next run reads the ledger for itself. */
+/** Lets `status` show the copied days at once, and makes the next run reread the ledger. */
 async function showInState({ warehouse }: Ga4Ports, store: StateStore<StagedState>): Promise<void> {
   const heads = headsOf(await warehouse.heads());
   await store.readAndUpdate((state) => {

@@ -67,7 +67,7 @@ export function ga4Pipeline(settings: Ga4Property, ports: Ga4Ports): Pipeline {
   return {
     async run(options) {
       const { report, state } = await work(rules, options);
-      // Only a check can tell: between two, the source may have rows that no one has looked for.
+      // Only a finished check shows staleness: between checks the source may have unseen rows.
       const checked = options.trigger === 'schedule' && report.outcome === 'finished';
       if (checked && ga4Status(settings, state, clock.now()).stale) log.error({}, LOG_LINES.stale);
       const unmatched = exclusionProblems(settings, state);

@@ -6,7 +6,7 @@ import { type Decision, replaceBySnapshot, replaceUpTo } from './decisions.ts';
 export const settledBefore = (table: SourceTable, time: number): boolean =>
   !table.streaming && table.version.modifiedAt < time;
 
-/** By cursor while more rows are to be expected; otherwise by the free extract. */
+/** Replaces the slice: up to a cursor while more rows are expected, and else by the free extract. */
 function whole(table: SourceTable, until: number, closing: boolean, reason: string) {
   if (closing && !table.streaming) return replaceBySnapshot(table, reason);
   // A table younger than the safety lag has nothing that can be read yet.

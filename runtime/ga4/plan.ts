@@ -21,9 +21,9 @@ export type Ga4Table = SourceTable & Ga4Slice;
 export interface PlanInput {
   readonly property: string;
   readonly reloadPolicy: ReloadPolicy;
-  /** The tables that were looked at. */
+  /** The tables that the check described. */
   readonly tables: readonly Ga4Table[];
-  /** Of all GA4 tables in the dataset. */
+  /** The newest date among all GA4 tables in the dataset. */
   readonly newestDate: string;
   readonly heads: LedgerHeads;
   readonly requests: readonly ReloadRequest[];

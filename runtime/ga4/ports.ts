@@ -19,11 +19,11 @@ export interface ViewDialect {
   readonly createView: CreateView;
   /** The value at `path`; NULL if there is none, or if it does not fit `type`. */
   value(variant: string, path: readonly string[], type: ValueType): string;
-  /** From text such as 20260131; NULL for any other. */
+  /** Parses a date such as 20260131; NULL for any other text. */
   compactDate(text: string): string;
-  /** In UTC. */
+  /** Converts microseconds since the epoch to a timestamp in UTC. */
   fromMicroseconds(integer: string): string;
-  /** A list of `{key, value}` as an object. Of a repeated key the last stands; a null key goes. */
+  /** Turns a list of `{key, value}` into an object. The last of a key wins; null keys are dropped. */
   byKey(variant: string, list: KeyedList, slots: readonly string[]): string;
   readonly nowUtc: string;
 }
@@ -32,7 +32,7 @@ export interface ViewDialect {
 export interface DoctorPorts {
   /** The checks that only this environment has, such as a dataset's location. */
   checkEnvironment(checks: Checklist): Promise<void>;
-  /** Exports the canary's rows, or a query with none, and returns the count it was told. */
+  /** Exports the canary's rows, or no rows, and returns the count that the job reported. */
   exportCanary(folder: string, empty: boolean): Promise<number | undefined>;
   readonly landedRows: LandedRows;
   /** Where scratch objects go. */
@@ -42,9 +42,9 @@ export interface DoctorPorts {
 export interface Ga4Ports extends StagedPorts {
   readonly source: SourceDataset;
   readonly viewDialect: ViewDialect;
-  /** For what a load never does: verify, migrate and doctor. */
+  /** Used by verify, migrate and doctor, and never by a load. */
   readonly database: Database;
   readonly doctor: DoctorPorts;
-  /** What the source extracts in a day, where that has a limit. */
+  /** How much the source lets a project extract in a day, if it has a limit. */
   readonly extractQuota?: { readonly jobs: number; readonly bytes: number };
 }

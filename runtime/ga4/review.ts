@@ -8,16 +8,16 @@ import { replaceBySnapshot, replaceUpTo } from './decisions.ts';
 import { settledBefore } from './plan-intraday.ts';
 import { parseSlice } from './slices.ts';
 
-/** A smaller loss is never held, whatever its share. */
+/** A loss of no more rows than this is never held, whatever share of the slice it is. */
 const SHRINK_FLOOR_ROWS = 100;
 
 function moved(run: Run, table: SourceTable): boolean {
-  // Only an extract's row count rests on the version; a query counts for itself.
+  // Only an extract's row count comes from the version; a query counts its own rows.
   if (run.read.by === 'extract') return !sameVersion(run.version, table.version);
   return run.version.createdAt !== table.version.createdAt;
 }
 
-/** The source's own count of rows before `until`, where it is free or the ingestion is final. */
+/** The source's count of rows before `until`, if that is free or this is the final ingestion. */
 async function audit(source: SourceDataset, run: Run, table: SourceTable, until: number) {
   if (settledBefore(table, until)) return { rows: table.version.rows, bytesBilled: 0 };
   return run.reason === 'final' ? source.countUntil(run.table, until) : undefined;
@@ -41,7 +41,7 @@ function shrinkHold(
   };
 }
 
-/** Decides, from a second look at the table, whether an export may be published. */
+/** Describes the table again, and decides whether its export may be published. */
 export async function reviewExport(
   settings: Ga4Property,
   source: SourceDataset,
@@ -52,7 +52,7 @@ export async function reviewExport(
   const before = parent?.sliceRows ?? 0;
   const after = run.action === 'append' ? before + rows : rows;
   const table = await source.describe(run.table);
-  // The export of a vanished table is the last copy, but nothing can vouch for a smaller one.
+  // The export of a deleted table is its last copy, but a smaller one cannot be confirmed.
   if (!table) return after < before ? { verdict: 'stale' } : { verdict: 'publish', bytesBilled };
   if (moved(run, table)) return { verdict: 'stale' };
 
@@ -73,7 +73,7 @@ export async function reviewExport(
   return hold ?? { verdict: 'publish', bytesBilled: totalBilled };
 }
 
-/** APPENDS is refused for a cursor past the time-travel window, and on some kinds of table. */
+/** Falls back on a snapshot: APPENDS is refused past the time-travel window, and on some tables. */
 export const snapshotFallback = (run: Run, error: unknown): PlannedLoad | undefined =>
   run.read.by === 'appends' && isKind(error, 'refused', 'denied')
     ? { ...run, ...replaceBySnapshot(run, 'cursor refused') }

@@ -40,7 +40,7 @@ async function fillSink(
     FROM (${landedRows(filled.map(({ folder }) => folder))}) AS landed
     JOIN (${runs}) AS runs (folder, run_id, slice_date) ON landed.folder = runs.folder`);
 
-  // Run by run: in a batch's total, one run's surplus could hide another's gap.
+  // Counted for each run: in a batch's total, one run's surplus could hide another's gap.
   const counts = await connection.query(sql`SELECT
       ${dialect.printJson(sql`"RUN_ID"`)} AS "RUN", COUNT(*) AS "INSERTED"
     FROM ${table} WHERE ${onDatesOf(filled)} GROUP BY 1`);

@@ -26,6 +26,7 @@ FROM (
   QUALIFY ROW_NUMBER() OVER (PARTITION BY "SLICE" ORDER BY "TURN" DESC) = 1
 ) AS heads`;
 
+  // The CTE `remarks` holds the status notes. Renaming it would replace every user's view.
   const exports = `WITH loaded AS (
   SELECT "EXPORT", "SOURCE_TABLE_DATE", "CURSOR_AT", "FRESH_AT",
     COUNT(*) OVER (PARTITION BY "EXPORT") AS "TABLES_LOADED",

@@ -10,20 +10,20 @@ import { Exclusion } from './exclusion.ts';
 import { isKnownField } from './known-fields.ts';
 import { parseSlice } from './slices.ts';
 
-// Finds the entries of excludeFields that leave nothing out. Notes only add to one another, so
-// one says that some table lacks an entry's field, and another, which wins, that some table has it.
+// Finds the entries of excludeFields that leave nothing out. Notes cannot be removed, so there are
+// two: ABSENT says that a table lacks the field, and PRESENT, which wins, that a table has it.
 
 const ABSENT = 'excludeFields/absent';
 const PRESENT = 'excludeFields/present';
 
-/** The entries that only a table can show to be right. */
+/** The entries that name no documented GA4 field, so that only a table can confirm them. */
 const unknownEntries = ({ excludeFields, exports }: Ga4Property): string[] =>
   excludeFields.filter((entry) => !exports.some((type) => isKnownField(type, entry)));
 
 const isNoted = ({ notes }: StagedState, name: string, entry: string): boolean =>
   notesNamed(notes, name).includes(entry);
 
-/** What one table's schema says of the entries. A table that is gone has no fields, and says nothing. */
+/** Notes whether a table's schema has each entry. A deleted table has no fields, so gets no note. */
 export function exclusionNotes(settings: Ga4Property, fields: readonly Field[]): LedgerNote[] {
   if (fields.length === 0) return [];
   return unknownEntries(settings).map((entry) => ({
@@ -32,7 +32,7 @@ export function exclusionNotes(settings: Ga4Property, fields: readonly Field[]):
   }));
 }
 
-/** Holds a new entry against each export's newest loaded table, once, since no load may be due. */
+/** Checks a new entry once against each export's newest loaded table, since no load may be due. */
 export async function withExclusionNotes(
   settings: Ga4Property,
   source: SourceDataset,
@@ -60,7 +60,7 @@ export async function withExclusionNotes(
   return { ...found, notes };
 }
 
-/** From the state alone. Correcting the config ends the problem at once. */
+/** Reads only the state. Correcting the config ends the problem at once. */
 export function exclusionProblems(settings: Ga4Property, state: StagedState): Problem[] {
   return unknownEntries(settings)
     .filter((entry) => isNoted(state, ABSENT, entry) && !isNoted(state, PRESENT, entry))

@@ -18,7 +18,7 @@ const LAST_DATE = '9999-12-31';
 
 const NOTHING: Checksum = { rows: 0, sum: '0' };
 
-/** Empty if the property excludes it, and only rows are counted. */
+/** The path of the field to sum. Empty if the property excludes it, so only rows are counted. */
 function timestampField({ excludeFields }: Ga4Property, type: ExportType): string[] {
   const path = type.endsWith('users')
     ? ['user_info', 'last_active_timestamp_micros']
@@ -55,7 +55,7 @@ async function sinkChecksums(settings: Ga4Property, ports: Ga4Ports, from: strin
   return checksums;
 }
 
-/** Undefined if the source has nothing that the slice should equal; the ledger then stands in. */
+/** Undefined if the source has nothing that the slice should equal; the ledger is used instead. */
 async function sourceChecksum(
   source: SourceDataset,
   slice: string,
@@ -111,7 +111,7 @@ export async function compareSlices(
   ]
     .filter((slice) => settings.exports.includes(parseSlice(slice).type))
     .filter((slice) => isInRange(parseSlice(slice).date))
-    // One that was published meanwhile cannot be held against either entry.
+    // A slice that was published during the comparison may match neither head, so it is skipped.
     .filter((slice) => earlier[slice]?.runId === heads[slice]?.runId)
     .sort();
   async function compareSlice(slice: string): Promise<Difference[]> {

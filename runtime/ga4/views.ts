@@ -29,7 +29,7 @@ function typed(dialect: ViewDialect, { path, type }: ViewColumn): string {
   return dialect.fromMicroseconds(`CASE WHEN ${value} ${TIMESTAMP_RANGE} THEN ${value} END`);
 }
 
-/** The typed columns of a sink's rows. `own` are columns of the rows to pass on as they are. */
+/** Selects the typed columns of a sink's rows. `own` names columns to pass through unchanged. */
 export function typedQuery(
   dialect: ViewDialect,
   columns: readonly ViewColumn[],

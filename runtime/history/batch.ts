@@ -21,7 +21,7 @@ export interface ArchivedBatch {
   readonly file: EventsFile | undefined;
   /** How long to wait before asking again, if the broker stopped sending before the end. */
   readonly pauseMs: number | undefined;
-  /** Of the last message read. */
+  /** The time of the last message read. */
   readonly messageTime: number | undefined;
 }
 
@@ -35,7 +35,7 @@ export async function archiveBatch(
   const { topic, partition } = source;
   const convert = eventConverter(settings);
   const start = Math.max(from, source.earliest);
-  // What was gone before the partition was first seen is no loss.
+  // Offsets that were deleted before the partition was first seen do not count as lost.
   const lost = start - (from === 0 ? Math.min(firstSeen, start) : from);
   const metadata = {
     topic,

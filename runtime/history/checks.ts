@@ -14,7 +14,7 @@ import type { HistoryPorts } from './ports.ts';
 import { absentPaths, eventConverter } from './rows.ts';
 import { historyStateStore, listEventFiles } from './state.ts';
 
-/** Holds a table's rows and offsets against those of the files that a transfer has loaded. */
+/** Compares a table's rows and offsets with those of the files that a transfer has loaded. */
 export async function compareTable(
   { archive, tables, transfers }: HistoryPorts,
   table: string,

@@ -17,7 +17,7 @@ export const TRANSFER_BACKLOG_FULL: Fault = {
   remedy: 'mend or start the transfer, or schedule it more often; the consumer then goes on',
 };
 
-/** Reads one topic into the archive, up to where its partitions ended as it began. */
+/** Reads one topic into the archive, up to the end offsets that it had when the run began. */
 export class Consumer {
   readonly faults: Fault[] = [];
   readonly #settings: History;
@@ -80,7 +80,7 @@ export class Consumer {
     this.#noteProgress();
   }
 
-  /** One batch from each partition that is behind. Returns how long to wait if none got further. */
+  /** Reads one batch from each partition that is behind. Returns the wait if none advanced. */
   async takeTurn(deadline: number): Promise<number> {
     const { topics, clock, log } = this.#ports;
     const { batchSize } = this.#settings;
@@ -108,7 +108,7 @@ export class Consumer {
       }
       pauses.push(0);
       if (file) addFile(this.#summary, file);
-      // It goes last, so that under a quota each partition gets its turn.
+      // The partition moves to the back, so that under a quota every partition is read.
       this.#behind = this.#behind.filter((it) => it !== entry);
       if (file && file.end < source.end)
         this.#behind.push({ source, readUntil: messageTime ?? entry.readUntil });
@@ -132,7 +132,7 @@ export class Consumer {
     return Math.min(...pauses);
   }
 
-  /** For when waiting has brought nothing. */
+  /** Records that the broker has sent nothing for too long. */
   noteStall(): void {
     const source = this.#behind[0]?.source;
     if (source) this.faults.push(faultOf(stalledPartitionError(source, this.#position(source))));
@@ -148,7 +148,7 @@ export class Consumer {
     );
   }
 
-  /** Set if this run has read, and has ended no nearer to the topic's end than the run before. */
+  /** A fault if this run has read, and has ended no nearer to the topic's end than the run before. */
   get growingLag(): Fault | undefined {
     const { behind } = this.#summary;
     if (!this.isBehind || this.#behindBefore === 0 || behind < this.#behindBefore) return undefined;
@@ -158,7 +158,7 @@ export class Consumer {
     };
   }
 
-  /** Also when Kafka could not be reached at all. */
+  /** Logs the lag if it is over `maxLag`, even when Kafka could not be reached at all. */
   alertOnLag(): void {
     const { clock, log } = this.#ports;
     const lagMs = clock.now() - (this.#summary.readUntil ?? clock.now());

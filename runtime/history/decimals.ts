@@ -13,12 +13,12 @@ export function decimalText(value: unknown): string | undefined {
 }
 
 export interface ScaledDecimal {
-  /** Rounded down. */
+  /** The scaled value, rounded down. */
   readonly integer: bigint;
   readonly isExact: boolean;
 }
 
-/** A `decimalText` times ten to the `power`, without a double. Undefined if it is far too large. */
+/** Multiplies a `decimalText` by 10^`power`, without a double. Undefined if it is far too large. */
 export function scaleDecimal(text: string, power: number): ScaledDecimal | undefined {
   const [, sign, whole = '', fraction = '', exponent = '0'] = DECIMAL.exec(text) ?? [];
   const digits = (whole + fraction).replace(/^0+/, '');

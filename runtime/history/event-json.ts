@@ -10,9 +10,9 @@ export const MAX_EVENT_BYTES = 4 * 1024 ** 2;
 const MAX_DEPTH = 100;
 const MAX_INTEGER_CHARACTERS = String(2n ** 64n).length;
 
-/** JSON.parse passes these, and a load job may not. Text in a string matches too, harmlessly. */
+/** Numbers that JSON.parse accepts and a load job may not. A match inside a string is harmless. */
 const RISKY_NUMBER = /[:,[]\s*-?(?:\d{19}|[\d.]+[eE]\+?\d{3})/;
-/** A string may lack its end, so that a text that is cut off is still scanned only once. */
+/** The closing quote is optional, so that a text that is cut off is still scanned only once. */
 const STRING_OR_NOT_FINITE = /"[^"\\]*(?:\\.[^"\\]*)*"?|(NaN|-?Infinity)(?=\s*[,\]}])/gs;
 
 export interface ParsedEvent {

@@ -8,7 +8,7 @@ import type { Partition } from '../ports/topics.ts';
 import type { KafkaEvent } from './rows.ts';
 
 // The archive's format. A partition's files form a chain: each is named by where the one before
-// ends, so of two consumers at one place only one can create the next, and the other adopts it.
+// ends, so of two consumers at one offset only one can create the next, and the other adopts it.
 
 export const ARCHIVE_FORMAT = '1';
 const padded = (offset: number): string => String(offset).padStart(16, '0');
@@ -20,7 +20,7 @@ export const partitionOf = (chain: string): string => chain.slice(chain.lastInde
 export const eventsFile = (table: string, chain: string, from: number): string =>
   `${eventsPrefix(table)}${chain}_${padded(from)}.jsonl`;
 
-/** A consumer that lost the race may have cut the batch elsewhere, or judged it by another config. */
+/** Named by content: a racing consumer may have cut the batch elsewhere, or had another config. */
 export const deadLettersFile = (
   table: string,
   { chain, from, end, rows, offsets }: FileMetadata,
@@ -43,7 +43,7 @@ const fileMetadataSchema = z.object({
   tombstones: count,
   /** Offsets that Kafka deleted before they were read. */
   lost: count,
-  /** 0, or which replay of the same range's dead letters the file is. */
+  /** 0 for an original file; otherwise the number of the replay of that range's dead letters. */
   replay: count,
 });
 /** What a file's metadata says about it. */
@@ -89,7 +89,7 @@ export const deadLettersIn = (text: string): KafkaEvent[] =>
     return { ...where, value: Buffer.from(value, encoding) };
   });
 
-/** A file that does not start where the one before it ends has lost its predecessor. */
+/** Reports a gap in a chain: a file that does not start where the one before it ends. */
 export function missingFileMessage(files: readonly EventsFile[]): string | undefined {
   const ends = new Map<string, number>();
   for (const { chain, from, end, name } of files.filter(({ replay }) => replay === 0)) {

@@ -11,7 +11,7 @@ const member = (parent: unknown, key: string): unknown =>
     ? (parent as Record<string, unknown>)[key]
     : null;
 
-/** Each dot may be a step into an object or part of a key. Readings that differ are `InvalidEvent`. */
+/** A dot may separate keys or be part of one. If the readings differ, the event is invalid. */
 export function pathReader(path: string): PathReader {
   const parts = path.split('.');
   if (parts.length === 1) return (event) => member(event, path);

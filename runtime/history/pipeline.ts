@@ -53,7 +53,7 @@ export function historyPipeline(settings: History, ports: HistoryPorts): Pipelin
     if (!openReloads(await store.read()).some((it) => it.id === id)) return false;
     await store.update((state) => {
       for (const open of openReloads(state).filter((it) => it.id === id)) {
-        // Its swap could otherwise come after the next transfer, and undo it.
+        // Once cancelled, its swap could land after the next transfer, and undo that transfer.
         if (open.cutoff !== null)
           throw new UsageError(
             `reload ${id} is loading ${open.tables[0]}; cancel it once that is done`,

@@ -32,7 +32,7 @@ export interface DatasetTables {
   rebuild(table: string, id: string, files: readonly string[], rows: number): Promise<boolean>;
   /** Forbids the swap of `id` unless it has begun. False while it is still under way. */
   abandon(table: string, id: string): Promise<boolean>;
-  /** From the table's metadata, which is free. */
+  /** Reads the count from the table's metadata, which is free. */
   rowCount(table: string): Promise<number>;
   ends(table: string): Promise<PartitionEnds>;
   /** The rows, and the sum of their offsets. */

@@ -10,7 +10,7 @@ import { isAheadOfArchive } from './table-check.ts';
 const RUN_APPEARS_MS = 5 * MINUTE_MS;
 
 export interface ReloadProgress {
-  /** To be stored before the next step. */
+  /** The reload's new state, to be stored before the next step. */
   readonly reload: HistoryReload;
   /** Whether the next step only makes sense after a while. */
   readonly waiting: boolean;
@@ -31,8 +31,8 @@ const swapOf = ({ id, attempt }: HistoryReload, table: string, cutoff: number): 
 });
 
 /**
- * Nothing resets or tells a transfer's mark. So the rebuild takes a list that the transfer has
- * loaded all of: then no later run can add one of those files again.
+ * A transfer's record of what it has loaded cannot be read or reset. So the rebuild waits until the
+ * transfer has loaded every file: then no later run can add one of those files again.
  */
 async function drain(
   ports: HistoryPorts,
@@ -52,14 +52,14 @@ async function drain(
     const swap = swapOf(reload, table, cutoff);
     if (!(await abandonOpenSwaps(ports, table, swap.id))) return wait;
     await recordSwap(ports, swap, 'begun');
-    // Whoever enabled the transfer before that note could not know of the swap.
+    // Someone may have enabled the transfer before the swap was recorded, so check it again.
     const again = await transfers.status(table);
     const isStill = !again.enabled && !again.running && (again.succeededAt ?? 0) === cutoff;
     return { reload: isStill ? { ...reload, cutoff } : reload, waiting: false };
   }
   if (!status.enabled) return { reload, waiting: !(await enableTransfer(ports, table)) };
   if (drained) {
-    // The next step looks again, since a run may start before this takes effect.
+    // The next step reads the status again, since a run may start before this takes effect.
     await transfers.setEnabled(table, false);
     return { reload, waiting: false };
   }
@@ -118,7 +118,7 @@ async function gapIn(
   const rows = await tables.rowCount(table);
   if (rows <= archivedRows(summariseArchive(files))) return undefined;
   if (files.length === 0) return 'the archive is empty, and the table is not';
-  // A state that was lost has no count of the files, so the table itself is asked.
+  // A state that was lost has no count of the files, so the table's offsets are compared.
   const tableEnds = await tables.ends(table);
   return isAheadOfArchive(tableEnds, summariseArchive(await listEventFiles(archive, table)).ends)
     ? "the table has events past the archive's newest file"

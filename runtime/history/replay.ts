@@ -16,7 +16,7 @@ import type { HistoryPorts } from './ports.ts';
 import { eventConverter } from './rows.ts';
 import { historyStateStore, listEventFiles, recountArchive } from './state.ts';
 
-/** Replays are numbered and create-only, so of two at once only one adds a file. */
+/** Replay files are numbered and create-only, so of two concurrent replays only one adds a file. */
 async function replayOne(
   { archive }: HistoryPorts,
   topic: HistoryTopic,

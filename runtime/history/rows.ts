@@ -22,11 +22,11 @@ export interface KafkaEvent {
 /** One line of an archive file, or why the event cannot be one. */
 export type ConvertedEvent = { readonly line: string } | { readonly reason: string };
 
-/** Puts the field before the cause. */
+/** Prefixes an invalid event's message with the field that it is about. */
 const about = (field: string, error: unknown): unknown =>
   error instanceof InvalidEvent ? new InvalidEvent(`${field}: ${error.message}`) : error;
 
-/** Gives a column as a member of the row, after a comma, or nothing for a null. */
+/** Prints a column as a comma and a JSON member, or as nothing for a null. */
 function columnWriter({ name, type, path = name, format }: HistoryTopic['columns'][number]) {
   const read = pathReader(path);
   const encode = encoderFor(type, { format, key: "the column's format" });
@@ -80,14 +80,14 @@ export function eventConverter(settings: HistoryTopic): (event: KafkaEvent) => C
       return { line: lineOf(event) };
     } catch (error) {
       if (error instanceof InvalidEvent) return { reason: error.message };
-      // The engine's own limits, which the same event would meet in every run.
+      // A limit of the JavaScript engine, which the same event would hit in every run.
       if (error instanceof RangeError) return { reason: `too large to convert: ${error.message}` };
       throw error;
     }
   };
 }
 
-/** The config's paths that none of some events has, which are probably mistyped. */
+/** The config's paths that none of these events has, and that are probably mistyped. */
 export function absentPaths(
   { timeField, columns }: HistoryTopic,
   values: readonly Uint8Array[],
@@ -99,7 +99,7 @@ export function absentPaths(
       const { event } = parseEvent(value, false);
       return [readers.map((read) => read(event))];
     } catch {
-      // A dead letter, which the doctor counts apart.
+      // This is a dead letter, which the doctor counts separately.
       return [];
     }
   });

@@ -8,7 +8,7 @@ import { StateStore } from '../core/state-store.ts';
 import type { Archive } from '../ports/archive.ts';
 import { type EventsFile, eventsFileOf } from './files.ts';
 
-/** What a table's files come to. It spares each wake-up a listing of the whole archive. */
+/** The totals of a table's files. They spare each wake-up a listing of the whole archive. */
 const summarySchema = z.object({
   /** Where each chain of files ends. */
   ends: z.record(z.string(), z.number()).default({}),
@@ -25,14 +25,14 @@ const summarySchema = z.object({
   awaitingRows: z.array(z.number()).default([]),
   /** Offsets that the topic had as the last run began, and that it did not read. */
   behind: z.number().default(0),
-  /** When a file last had dead letters or lost offsets. */
+  /** When a file last had events that were not loaded: dead letters or lost offsets. */
   shortfallAt: z.number().nullable().default(null),
   /** Whether the archive may have files that are not counted here. */
   needsRecount: z.boolean().default(false),
   /** The time up to which every partition has been read. */
   readUntil: z.number().nullable().default(null),
   transferredAt: z.number().nullable().default(null),
-  /** Where the table's partitions end. It is asked only while it has more rows than the archive. */
+  /** Where the table's partitions end. Queried only while it has more rows than the archive. */
   tableEnds: z
     .object({ at: z.number(), ends: z.record(z.string(), z.number()) })
     .nullable()
@@ -48,7 +48,7 @@ const reloadSchema = z.object({
   requestedAt: z.number(),
   /** When the reload last started a transfer, to drain it. */
   drainingSince: z.number().nullable(),
-  /** Set once the transfer is drained and disabled: the files created before it are the list. */
+  /** Set once the transfer is drained and disabled. The files created before it are reloaded. */
   cutoff: z.number().nullable(),
   attempt: z.number(),
   force: z.boolean().optional(),
@@ -117,8 +117,8 @@ export function summariseArchive(files: readonly EventsFile[]): ArchiveSummary {
 }
 
 /**
- * Counts the archive's files anew. What is known to have been written stays known, so that a reload
- * still notices a file that is gone. `added` files were written since `known` was.
+ * Counts the archive's files again. No count or offset drops below `previous`, so that a reload
+ * still notices a file that is gone. `added` files were written since `previous` was.
  */
 export function recountArchive(
   known: ArchiveSummary | undefined,

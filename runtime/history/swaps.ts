@@ -3,8 +3,8 @@ import { FirnError } from '../core/errors.ts';
 import { ARCHIVE_FORMAT, type EventsFile } from './files.ts';
 import type { HistoryPorts } from './ports.ts';
 
-// A swap that lands after a later transfer drops that transfer's rows for good. So each is noted in
-// the archive, which outlasts a lost state, and the transfer stays disabled until it has ended.
+// A swap that lands after a later transfer drops that transfer's rows for good. So each is recorded
+// in the archive, which outlasts a lost state, and the transfer stays disabled until it has ended.
 
 /** Replaces a table's rows by those of the files created before `cutoff`. */
 export interface Swap {
@@ -42,8 +42,8 @@ export async function advanceSwap(
 }
 
 /**
- * Gives up each open swap but `own`, and says whether all have ended. None is carried out, since
- * the checks that its reload made of the archive and the transfer may hold no longer.
+ * Abandons each open swap but `exceptId`, and says whether all have ended. None is carried out,
+ * since the checks that its reload made of the archive and the transfer may be out of date.
  */
 export async function abandonOpenSwaps(
   ports: HistoryPorts,

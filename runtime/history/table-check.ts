@@ -5,20 +5,20 @@ import { missingFileMessage, partitionOf } from './files.ts';
 import type { HistoryPorts, PartitionEnds } from './ports.ts';
 import { type ArchiveSummary, archivedRows, listEventFiles, recountArchive } from './state.ts';
 
-// The state is only a cache, so each run holds it against the table. A row count bills nothing.
+// The state is only a cache, so each run compares it with the table. A row count bills nothing.
 
-/** The summary to go on from. Throws if the table was filled from an archive that is not this one. */
+/** The summary to continue from. Throws if the table was filled from another archive. */
 export async function loadSummary(
   { name, dataset }: History,
   { archive, tables }: HistoryPorts,
   table: string,
   known: ArchiveSummary | undefined,
 ): Promise<ArchiveSummary> {
-  // A state from before `awaitingRows` has none for the files that it lists.
+  // A state written before `awaitingRows` existed lacks those counts, so it is recounted.
   const isCurrent =
     known && !known.needsRecount && known.awaitingRows.length === known.awaiting.length;
   if (isCurrent && known.files > 0) return structuredClone(known);
-  // Before the listing, since another consumer may archive and load in between.
+  // Counted before the listing, since another consumer may archive and load in between.
   const rows = await tables.rowCount(table);
   const summary = recountArchive(known, await listEventFiles(archive, table));
   if (summary.files > 0 || rows === 0) return summary;
@@ -29,7 +29,7 @@ export async function loadSummary(
   );
 }
 
-/** Whether the table has an offset past those of the archive, whose `chainEnds` are given. */
+/** Whether the table has an offset past the archive's `chainEnds`. */
 export function isAheadOfArchive(
   tableEnds: PartitionEnds,
   chainEnds: ArchiveSummary['ends'],
@@ -60,7 +60,7 @@ async function surplusRows(
     Object.assign(summary, recountArchive(summary, files));
     return files;
   };
-  // The summary may only be older than the archive.
+  // The summary may just be out of date, so the archive is counted first.
   let files = await recount();
   if (rows <= archivedRows(summary)) return undefined;
   // This query is billed, so its answer is kept for a day.
@@ -85,7 +85,7 @@ async function surplusRows(
   return { fault, stopsReading };
 }
 
-/** Set if the table has fewer rows than the transfers have loaded, or more than the archive has. */
+/** Finds a table with fewer rows than the transfers have loaded, or more than the archive has. */
 export async function checkRowCount(
   settings: History,
   ports: HistoryPorts,

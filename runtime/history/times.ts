@@ -11,7 +11,7 @@ import { InvalidEvent } from './invalid-event.ts';
 /** Gives a value as BigQuery loads it, or throws `InvalidEvent`. */
 export type TimeReader = (value: unknown) => string;
 
-/** How a field's times are written, if the config says, and the key that says it. */
+/** A field's time format, if the config sets one, and the config key to name in messages. */
 export interface TimeFormat {
   readonly format: string | undefined;
   readonly key: string;
@@ -105,7 +105,7 @@ function plausibleUnit(number: number, isDateColumn: boolean): string | undefine
   // Zero is the same time in every unit.
   if (number === 0) return 'seconds';
   if (DATE_AND_HOUR.test(String(number))) return undefined;
-  // A whole day's seconds are a date in two units.
+  // A multiple of 86,400 is ambiguous: it is a date both as days and as seconds.
   if (isDateColumn && Math.abs(number) < -FIRST_MS / DAY_MS && number % (DAY_MS / 1000) === 0)
     return undefined;
   const isDays =

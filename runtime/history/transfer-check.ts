@@ -6,7 +6,7 @@ import type { ArchiveSummary } from './state.ts';
 
 const REMEDY = 'see "Transfer failed" in docs/runbook.md';
 
-/** The longest wait between two runs. A schedule by days of the month is not judged. */
+/** The longest wait between two runs. Infinity for a schedule by days of the month. */
 function longestGapMs(schedule: string): number {
   const [, amount, unit, window] = /^every (\d+) (minutes|hours)( from)?/i.exec(schedule) ?? [];
   if (unit) {
@@ -17,7 +17,7 @@ function longestGapMs(schedule: string): number {
   return /^every (?!.* of )/i.test(schedule) ? 7 * DAY_MS : Infinity;
 }
 
-/** Set if the last run failed, or if files have waited through two runs that never ended. */
+/** A fault if the last run failed, or if files have waited through two scheduled runs. */
 export function transferFault(
   { transfer }: History,
   { failure }: TransferStatus,

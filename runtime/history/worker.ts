@@ -29,6 +29,7 @@ import { transferFault } from './transfer-check.ts';
 const RELOAD_POLL_MS = 15 * SECOND_MS;
 const FINISHED_RELOADS_KEPT = 20;
 
+/** One topic, and what this run has done for it. */
 interface Work {
   readonly topic: HistoryTopic;
   readonly summary: ArchiveSummary;
@@ -36,7 +37,7 @@ interface Work {
   readonly consumer: Consumer;
 }
 
-/** One run of a history pipeline: reloads, then the consumer, then a look at the transfers. */
+/** One run of a history pipeline: reloads, then the consumer, then a check of the transfers. */
 export class HistoryWorker {
   readonly #settings: History;
   readonly #ports: HistoryPorts;
@@ -116,7 +117,7 @@ export class HistoryWorker {
       const advanced = await this.#attempt(table, async () => {
         const { reload: next, waiting, error } = await advanceReload(this.#ports, reload, files);
         await this.#lease.update((state) => {
-          // One that was cancelled meanwhile stays so.
+          // A reload that was cancelled meanwhile stays cancelled.
           state.reloads = state.reloads.map((it) =>
             it.id === next.id && !it.cancelled ? next : it,
           );
@@ -128,7 +129,7 @@ export class HistoryWorker {
           state.reloads = [...finished.slice(-FINISHED_RELOADS_KEPT), ...openReloads(state)];
         });
         if (error) throw error;
-        // On a schedule the next wake-up looks again, and the other tables are read meanwhile.
+        // On a schedule the next wake-up continues, and the other tables are read meanwhile.
         canAdvance = !waiting || this.#options.trigger === 'manual';
         if (waiting && canAdvance) await clock.sleep(RELOAD_POLL_MS);
       });
@@ -140,7 +141,7 @@ export class HistoryWorker {
     const { transfers, clock } = this.#ports;
     const status = await transfers.status(table);
     const { enabled, succeededAt } = status;
-    // The table has gone back, and with it the record of what was loaded.
+    // The table was restored, and with it the transfer's record of what was loaded.
     if ((succeededAt ?? 0) < (summary.transferredAt ?? 0)) {
       const files = await listEventFiles(this.#ports.archive, table);
       Object.assign(summary, recountArchive({ ...summary, transferredAt: null }, files));
@@ -151,7 +152,7 @@ export class HistoryWorker {
       : await checkRowCount(this.#settings, this.#ports, table, summary);
     if (mismatch) this.#problem(table, mismatch.fault);
     if (mismatch?.stopsReading) this.#aheadOfArchive.add(table);
-    // Left so by a reload that was cancelled, or whose record is lost.
+    // The transfer was left disabled by a reload that was cancelled, or whose record is lost.
     if (!enabled && !reloading && !(await enableTransfer(this.#ports, table)))
       this.#awaitsSwap = true;
     const fault =
@@ -167,7 +168,7 @@ export class HistoryWorker {
     return { topic, summary, before, consumer };
   }
 
-  /** Gives each topic a turn, again and again, until all are read or the broker has stalled. */
+  /** Reads a batch of each topic in rotation, until all are read or the broker has stalled. */
   async #read(topics: readonly Work[], total: number): Promise<void> {
     const { clock } = this.#ports;
     let reading = topics.filter(({ consumer }) => consumer.isBehind);
@@ -181,7 +182,7 @@ export class HistoryWorker {
         });
       }
       const pauseMs = Math.min(...pauses.values(), STALL_MS);
-      // Those that got nothing go first, so that under a quota each topic gets its turn.
+      // Topics that got nothing go first, so that under a quota every topic is read.
       reading = [...pauses]
         .sort(([, a], [, b]) => b - a)
         .map(([work]) => work)
@@ -194,7 +195,7 @@ export class HistoryWorker {
         for (const { consumer } of reading) consumer.noteStall();
         return;
       }
-      // Renews the lease in a long catch-up, and hears of a pause.
+      // Renews the lease during a long catch-up, and picks up a pause.
       await this.#lease.update(() => undefined);
     }
   }
@@ -208,7 +209,7 @@ export class HistoryWorker {
       await this.#attempt(topic.table, async () => {
         const work = await this.#open(topic);
         all.push(work);
-        // Without an answer the count of waiting files only grows, so reading can go on.
+        // If this check fails, the count of waiting files only errs high, so reading is still safe.
         await this.#attempt(topic.table, () => this.#watchTransfer(work, topic.table === held));
         if (topic.table === held || !activeTopics(this.#settings).includes(topic)) return;
         if (this.#aheadOfArchive.has(topic.table)) return;

@@ -7,9 +7,9 @@ export interface ArchivedFile {
 
 /** A bucket whose files are written once. */
 export interface Archive {
-  /** Returns the file that has the name afterwards: this one, or one that was there before. */
+  /** Returns the new file, or the existing one if the name is already taken. */
   create(name: string, content: Buffer, metadata: Record<string, string>): Promise<ArchivedFile>;
-  /** In the order of their names. */
+  /** Lists files in the order of their names. */
   list(prefix: string): Promise<ArchivedFile[]>;
   read(name: string): Promise<string>;
 }

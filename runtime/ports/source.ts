@@ -6,7 +6,7 @@ export const versionSchema = z.object({
   rows: z.number(),
   bytes: z.number(),
 });
-/** Describes a table's content, but for the rows in its streaming buffer. */
+/** Identifies a table's content, except for the rows in its streaming buffer. */
 export type TableVersion = z.output<typeof versionSchema>;
 
 export const versionKey = ({ createdAt, modifiedAt, rows, bytes }: TableVersion): string =>
@@ -45,7 +45,7 @@ export interface Field {
   readonly type: string;
   readonly repeated: boolean;
   readonly fields: readonly Field[];
-  /** Of a decimal type that is declared with them. */
+  /** The precision and scale of a decimal type, if it declares them. */
   readonly digits?: { readonly precision: number; readonly scale: number };
 }
 
@@ -86,7 +86,7 @@ export const CHECKSUM_MODULUS = 1_000_000_007;
 
 export interface Checksum {
   readonly rows: number;
-  /** Of an integer field's values, each modulo CHECKSUM_MODULUS. */
+  /** The sum of an integer field's values, each modulo CHECKSUM_MODULUS. */
   readonly sum: string;
 }
 
@@ -94,9 +94,9 @@ export interface ExportJob {
   readonly id: string;
   readonly table: string;
   readonly read: ReadMethod;
-  /** Under the pipeline's staging prefix, with no slash at either end. */
+  /** Where the files go under the pipeline's staging prefix, with no slash at either end. */
   readonly folder: string;
-  /** From the run's marks. */
+  /** The run's `marks.own`: data that only the pipeline's kind reads. */
   readonly own?: unknown;
 }
 
@@ -105,7 +105,7 @@ export type JobState =
   /** Only a query counts its rows. */
   | { readonly done: true; readonly rows?: number; readonly bytesBilled: number };
 
-/** All that a staged load asks of its source. A job that has failed throws its error. */
+/** What a staged load needs from its source. A job that has failed throws its error. */
 export interface Exporter {
   describe(table: string): Promise<SourceTable | undefined>;
   /** Starts the job, unless one with its id exists. */
@@ -116,10 +116,10 @@ export interface Exporter {
 /** One BigQuery dataset. */
 export interface SourceDataset extends Exporter {
   listTables(): Promise<ListedTable[]>;
-  /** The schema, as far as `read` meets it. Empty if the table is gone. */
+  /** The schema of the rows that `read` would export. Empty if the table is gone. */
   fields(table: string, read?: ReadMethod): Promise<Field[]>;
-  /** Of the rows committed before `until`, or of all. Without the field, the sum is 0. */
+  /** Covers the rows committed before `until`, or all rows. Without the field, the sum is 0. */
   checksum(table: string, field: readonly string[], until?: number): Promise<Checksum>;
-  /** The rows committed before `until`, those in the streaming buffer included. */
+  /** Counts the rows committed before `until`, including those in the streaming buffer. */
   countUntil(table: string, until: number): Promise<{ rows: number; bytesBilled: number }>;
 }

@@ -1,7 +1,7 @@
 import type { ColumnType } from '../../model/layouts.ts';
 import type { ObjectName } from '../../model/names.ts';
 
-/** SQL text, and the values for its `?` marks. Every value travels as a string and is cast. */
+/** SQL text, and the values for its `?` marks. Every value is bound as a string and cast. */
 export class Sql {
   readonly text: string;
   readonly binds: readonly string[];
@@ -58,7 +58,7 @@ export interface Dialect {
   textToVariant(text: Sql): Sql;
   firstMatch(text: Sql, pattern: Sql): Sql;
   epochMs(timestamp: Sql): Sql;
-  /** A table that is not Firn's, and may be in another schema. */
+  /** Names a table that is not Firn's, and may be in another schema. */
   foreignTable(name: ObjectName): Sql;
   /** Needs no running warehouse. Undefined if the table cannot be seen. */
   rowCount(connection: Connection, table: ObjectName): Promise<number | undefined>;
@@ -78,7 +78,7 @@ export interface Database {
   ): Promise<T>;
 }
 
-/** Snowflake would otherwise commit the statements before one that failed. */
+/** Rolls back on an error. Snowflake would otherwise commit the statements before the failed one. */
 export async function transaction<T>(connection: Connection, work: () => Promise<T>): Promise<T> {
   await connection.execute(sql`BEGIN`);
   try {

@@ -1,6 +1,6 @@
 export interface Message {
   readonly offset: number;
-  /** Negative if the message has none. */
+  /** The message's timestamp. Negative if it has none. */
   readonly time: number;
   /** Null for a tombstone. */
   readonly value: Uint8Array | null;
@@ -18,17 +18,17 @@ export interface Partition {
 
 export interface Fetched {
   readonly messages: Message[];
-  /** Past the messages, and past any gap after them. */
+  /** The offset to fetch next: past the messages, and past any gap after them. */
   readonly next: number;
-  /** For how long the broker serves this client no more, because of its quota. */
+  /** How long the broker will send this client nothing, because of its quota. */
   readonly throttledMs?: number;
 }
 
 export interface Topics {
   partitions(topic: string): Promise<Partition[]>;
-  /** Some committed messages from `offset` on. A reply that gets no further says nothing of the end. */
+  /** Fetches committed messages from `offset` on. An empty reply does not prove the end. */
   fetch(partition: Partition, offset: number): Promise<Fetched>;
-  /** For those who watch the consumer group. It never says where to go on. */
+  /** Commits for the consumer group's monitoring only. Firn never resumes from this offset. */
   commit(partition: Partition, offset: number): Promise<void>;
   close(): Promise<void>;
 }

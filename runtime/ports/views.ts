@@ -2,7 +2,7 @@ import type { ObjectName } from '../../model/names.ts';
 import type { Connection, Database } from './sql.ts';
 
 export interface View {
-  /** What makes the view from nothing, with its grants. */
+  /** The statements that create the view and its grants. */
   readonly statements: readonly string[];
   /** Makes the view if it is missing, and replaces it if its query has changed. */
   update(connection: Connection): Promise<void>;

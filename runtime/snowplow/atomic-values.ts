@@ -27,7 +27,7 @@ function double(text: string): string | undefined {
   return DECIMAL.test(text) && Number.isFinite(value) ? `${value}` : undefined;
 }
 
-/** As Scala prints them, and as Snowflake reads them. */
+/** From Scala's spelling of each value to Snowflake's. */
 const NOT_FINITE = new Map([
   ['NaN', '"NaN"'],
   ['Infinity', '"inf"'],
@@ -45,7 +45,7 @@ export const TO_JSON: Readonly<Record<AtomicType, (text: string) => string | und
   money: double,
 };
 
-/** As Snowplow's bad rows call the types. */
+/** The names that Snowplow's bad rows use for these types. */
 export const TYPE_NAMES: Readonly<Partial<Record<AtomicType, string>>> = {
   timestamp: 'datetime',
   uuid: 'UUID',

@@ -10,7 +10,7 @@ const PROCESSOR = JSON.stringify({ artifact: 'firn', version: VERSION });
 export interface BadRow {
   /** A line of JSON. */
   readonly bad: string;
-  /** For the log and the status, so without any of the event's values. */
+  /** Shown in the log and the status, so it holds none of the event's values. */
   readonly reason: string;
 }
 
@@ -20,7 +20,7 @@ const badRow = (name: string, version: string, failure: unknown, payload: string
 const rawPayload = (message: Buffer): string =>
   JSON.stringify(message.toString(isUtf8(message) ? 'utf8' : 'base64'));
 
-/** Of fields that are all well-formed. A line break in JSON can only be white space. */
+/** The event as JSON. Its fields must be well-formed, so a line break in one is white space. */
 function parsedPayload(values: readonly string[]): string {
   const members = EVENT_FIELDS.map(({ name, type }, at) => {
     const text = values[at];
@@ -62,7 +62,7 @@ export const invalidValues = (errors: readonly InvalidValue[], message: Buffer):
     message,
   );
 
-/** `event` is its fields if they are well-formed, and else the message. */
+/** `event` is the event's fields if they are well-formed, and otherwise the raw message. */
 export function runtimeError(reason: string, event: Buffer | readonly string[]): BadRow {
   const payload = Buffer.isBuffer(event) ? rawPayload(event) : parsedPayload(event);
   return { bad: badRow('loader_runtime_error', '1-0-1', reason, payload), reason };

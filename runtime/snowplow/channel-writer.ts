@@ -11,11 +11,11 @@ import type { EventsTable } from './table.ts';
 import { type RowBatch, type TransformOptions, transformEvents } from './transform.ts';
 
 const BATCH_MS = SECOND_MS;
-/** How often a quiet channel's token is looked at, which a restore of the table puts back. */
+/** How often an idle channel's token is checked, since a restore of the table moves it back. */
 const IDLE_CHECK_MS = 5 * MINUTE_MS;
 const COMMIT_TIMEOUT_MS = 3 * MINUTE_MS;
 
-/** What the lanes of a loader share. */
+/** What the channel writers of a loader share. */
 export interface LoaderContext {
   readonly ports: SnowplowPorts;
   readonly table: EventsTable;
@@ -27,7 +27,7 @@ export interface LoaderContext {
   hasBackpressure(): boolean;
   /** Throws unless this loader is still the one that should be loading. */
   checkAssignment(): Promise<void>;
-  /** For what has happened and is over, such as a loss. */
+  /** Reports a past event, such as a loss. `line` is its log message. */
   report(fault: Fault, line: string): void;
 }
 
@@ -36,10 +36,10 @@ interface SentBatch extends Omit<MessageBatch, 'messages'>, Pick<RowBatch, 'body
   readonly sentAt: number;
 }
 
-/** Carries one feed into one channel. */
+/** Writes one reader's messages to one channel. */
 export class ChannelWriter {
   readonly name: string;
-  /** Why the last session failed, until a later one gets somewhere. */
+  /** Why the last session failed, until a later one makes progress. */
   fault: Fault | undefined;
   failures = 0;
   readonly #reader: MessageReader;
@@ -64,7 +64,7 @@ export class ChannelWriter {
     return this.#sent[0]?.time ?? this.#readUntil;
   }
 
-  /** From opening the channel until the table changes or `stops`. Says whether all is read. */
+  /** Opens the channel and loads until the table changes or `shouldStop`. True if all is read. */
   async session(stops: (isDrained: boolean) => boolean): Promise<boolean> {
     try {
       const isDrained = await this.#session(stops);
@@ -117,8 +117,8 @@ export class ChannelWriter {
   }
 
   /**
-   * Opening them stops a worker that still runs under the old name. Each opens its own channel
-   * first, so of two that start at once at most one goes on.
+   * Opens the channels of the pipeline's earlier names, which stops a worker that still runs under
+   * one. Each worker opens its own channel first, so of two starting at once at most one continues.
    */
   async #openPredecessors(layout: TableLayout): Promise<ChannelStatus[]> {
     const { stream } = this.#context.ports;
@@ -183,7 +183,7 @@ export class ChannelWriter {
       throw new FirnError('unavailable', `another writer has taken ${this.name}`, remedy);
     }
     if (count > 0) {
-      // The count may be ahead of the token, so the batches still in flight are kept too.
+      // The error count may be ahead of the token, so the batches still in flight are saved too.
       const rejected = status.errors - this.#committed.errors;
       if (rejected > 0) await this.#keep(this.#sent, rejected, status);
       this.#committed = status;

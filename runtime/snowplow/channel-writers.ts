@@ -16,11 +16,11 @@ import { MessageQueue, SubscriptionReader } from './subscription-reader.ts';
 /** A channel takes 1 MB a second, compressed: together more than one core can transform. */
 const SUBSCRIPTION_CHANNELS = 4;
 
-/** Which lanes a source needs. */
+/** The channel writers that a source needs. */
 export interface ChannelWriters {
-  /** Each lane is the same object for as long as it is needed. */
+  /** The writers needed now. A channel keeps the same writer for as long as it is needed. */
   current(): Promise<ChannelWriter[]>;
-  /** Tells those who watch the source's own figures how far the loader is. */
+  /** Commits the loader's progress to the source, for monitoring only. */
   publishProgress(): Promise<void>;
   /** Offsets that the source has and the table lacks, if it has offsets. */
   behind(): number | undefined;
@@ -123,7 +123,7 @@ function subscriptionWriters(
   });
   return {
     current: async () => writers,
-    // Acknowledging has done that.
+    // Pub/Sub already knows the progress from the acknowledgements.
     publishProgress: async () => undefined,
     behind: () => undefined,
     close: () => subscription.close(),

@@ -34,7 +34,7 @@ async function tryRecentEvents(
   return `${partitions.length} partitions; ${rows} of ${rows + bad.length} recent events fit the table`;
 }
 
-/** It sends no row, since a canary would stay in the events table. */
+/** Sends no row, since a canary would stay in the events table. */
 export async function snowplowDoctor(settings: Snowplow, ports: SnowplowPorts): Promise<Finding[]> {
   const { source, archive, stream, clock } = ports;
   const { name, maxColumns } = settings;

@@ -89,7 +89,7 @@ export class Entities {
     return true;
   }
 
-  /** Members of a JSON object, each after a comma. */
+  /** Prints the columns as members of a JSON object, each after a comma. */
   print(): string {
     let json = '';
     for (const [column, value] of this.columns) json += `,"${column}":${JSON.stringify(value)}`;

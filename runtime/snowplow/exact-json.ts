@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 
-// The engine's own parser is several times faster than any that keeps digits. So the rare number
-// that a double would change passes through it as a marked string.
+// JSON.parse is several times faster than any parser that keeps digits. So the rare number that a
+// double would change passes through it as a marked string.
 
 const MARK = randomUUID();
 const MARKED = new RegExp(`"${MARK}([^"]+)"`, 'g');
-// Spelled out and apart, the engine skips ahead, at a third of the cost of one pattern.
+// Two patterns with the repeat spelled out let the regex engine skip ahead, at a third of the cost.
 const MANY_DIGITS = new RegExp('[\\d.]'.repeat(16));
 const EXPONENT = /[\d.][eE][\d+-]+[\s,\]}]/;
 const mayChange = (json: string): boolean => MANY_DIGITS.test(json) || EXPONENT.test(json);
@@ -19,7 +19,7 @@ const marked = (token: string): string =>
 
 /** Throws on anything but JSON. `isMarked` says that what is printed from `value` needs `unmarked`. */
 export function parseExactly(text: string): { value: unknown; isMarked: boolean } {
-  // First as it is, since a mark would make a string of a malformed number.
+  // Parsed unmarked first, since marking would turn a malformed number into a valid string.
   const value: unknown = JSON.parse(text);
   const safe = mayChange(text) ? text.replace(STRING_OR_LONG_NUMBER, marked) : text;
   return safe === text ? { value, isMarked: false } : { value: JSON.parse(safe), isMarked: true };

@@ -19,17 +19,18 @@ export class TableLayout {
     });
   }
 
-  /** As it will be once it has every atomic column. */
+  /** The layout as it will be once the table has every atomic column. */
   static completed(layout = new TableLayout([])): TableLayout {
     const added = layout.missing.map(({ name }) => ({ name: name.toUpperCase(), type: '' }));
     return new TableLayout([...layout.columns.values(), ...added]);
   }
 
-  /** Snowflake would drop their values without a word. */
+  /** The atomic columns that the table lacks. Snowflake would silently drop their values. */
   get missing() {
     return ATOMIC_COLUMNS.filter(({ name }) => !this.columns.has(name));
   }
 
+  /** The fields whose columns have a maximum length. */
   get limited(): string[] {
     const isLimited = (at: number) => Number(this.lengths[at]) < UNLIMITED_LENGTH;
     return EVENT_FIELDS.flatMap(({ name }, at) => (isLimited(at) ? [name] : []));

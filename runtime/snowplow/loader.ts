@@ -37,7 +37,7 @@ export interface ServiceHooks {
   onHeartbeat(): void;
 }
 
-/** Keeps a lane running for each channel, for as long as it has the lease. */
+/** Keeps a channel writer running for each channel, for as long as it has the lease. */
 export class Loader {
   readonly #settings: Snowplow;
   readonly #ports: SnowplowPorts;
@@ -53,7 +53,7 @@ export class Loader {
   #maintenance: Promise<void> | undefined;
   #hasLostLease = false;
 
-  /** `owner` names it in the lease. */
+  /** `owner` is this loader's name in the lease. */
   constructor(settings: Snowplow, ports: SnowplowPorts, owner: string, service?: ServiceHooks) {
     this.#settings = settings;
     this.#ports = ports;
@@ -125,7 +125,7 @@ export class Loader {
       hasBackpressure: () =>
         this.#current.reduce((sum, writer) => sum + writer.bytesInFlight, 0) > MAX_BYTES_IN_FLIGHT,
       checkAssignment: async () => {
-        // Not the shared store, whose generation belongs to the heartbeat.
+        // Reads through a new store, since the shared one's generation belongs to the heartbeat.
         const { lease } = await snowplowStateStore(this.#settings, this.#ports).read();
         if (lease?.owner !== this.#owner) throw new LeaseTaken();
       },
@@ -147,7 +147,7 @@ export class Loader {
     await this.#problems.attempt('source', async () => {
       found = await writers.current();
     });
-    // New lanes wait for the write, which holds the offsets at which they start.
+    // New channel writers start only after this write, which stores their start offsets.
     await this.#problems.attempt('state', async () => {
       try {
         await this.#lease.update((state) => this.#record(state, progress, writers));

@@ -15,14 +15,14 @@ export interface PartitionReaderOptions {
   readonly topics: Topics;
   readonly channel: string;
   readonly channelSuffix: string;
-  /** As last described. */
+  /** The partition as the last heartbeat described it. */
   readonly partition: () => Partition;
   readonly progress: LoaderProgress;
   readonly onLoss: (fault: Fault) => void;
   readonly ports: Pick<SnowplowPorts, 'clock' | 'log' | 'stream'>;
 }
 
-/** One partition, exactly once: the table's tokens say where to go on, and nothing else does. */
+/** Reads one partition exactly once: only the table's tokens decide where to resume. */
 export class PartitionReader implements MessageReader {
   readonly channelSuffix: string;
   readonly #options: PartitionReaderOptions;
@@ -54,7 +54,7 @@ export class PartitionReader implements MessageReader {
     progress.positions[channel] = { next, errors, ...(tokenNext !== undefined && { committed }) };
   }
 
-  /** The stored position, unless the table has gone back to before it. */
+  /** The stored position, unless the table was restored to an earlier one. */
   #trustedPosition(tokenNext: number | undefined): Position | undefined {
     const { ports, onLoss } = this.#options;
     const { topic, partition } = this.#options.partition();
@@ -74,7 +74,7 @@ export class PartitionReader implements MessageReader {
     return stored;
   }
 
-  /** Reads again the batches between `audited` and `until`, if Snowflake has rejected rows since. */
+  /** Rereads and saves the batches from `checked` to `until`, if rows were rejected since then. */
   async #audit(audited: Position | undefined, errors: number, until: number, keep: OnRejected) {
     const { topics, ports } = this.#options;
     if (!(audited && errors > audited.errors)) return;
@@ -159,7 +159,7 @@ export class PartitionReader implements MessageReader {
     return batches;
   }
 
-  /** Apart, so that a batch in flight does not hold on to its fetch. */
+  /** A method of its own, so that the closure of a batch in flight does not retain its fetch. */
   #acknowledger(end: number) {
     return ({ token, errors }: ChannelStatus) => {
       const offsets = [parseToken(token)?.next, this.#position?.committed?.next];
@@ -173,7 +173,7 @@ export class PartitionReader implements MessageReader {
     const partition = this.#options.partition();
     const from = this.#next;
     const fetched = await topics.fetch(partition, from);
-    // `end` is as of the last heartbeat, so a throttled fetch at the end shows nothing either.
+    // `end` dates from the last heartbeat, so a throttled fetch at the end proves nothing either.
     if (fetched.next <= from && (from < partition.end || fetched.throttledMs)) {
       const now = ports.clock.now();
       this.#stalledSince = from < partition.end ? (this.#stalledSince ?? now) : undefined;

@@ -9,16 +9,16 @@ import type { CreateView } from '../ports/views.ts';
 import type { TableLayout } from './layout.ts';
 
 export interface ChannelStatus {
-  /** That of the last batch committed. */
+  /** The offset token of the last committed batch. */
   readonly token: string | undefined;
-  /** Rows that Snowflake has skipped. It commits past them. */
+  /** How many rows Snowflake has rejected. It commits past them. */
   readonly errors: number;
   readonly lastError?: string | undefined;
 }
 
 export interface Channel {
   readonly opened: ChannelStatus;
-  /** Success is no commit. After an error the outcome is unknown, and the channel is spent. */
+  /** Success is not yet a commit. After an error the outcome is unknown: open the channel again. */
   append(rows: Buffer, token: string): Promise<void>;
   status(): Promise<ChannelStatus>;
 }
@@ -29,7 +29,7 @@ export interface StreamingIngest {
   open(channel: string, layout: TableLayout): Promise<Channel>;
   /** The names of the table's channels, whichever pipeline has opened them. */
   channels(): Promise<string[]>;
-  /** Whether a channel without a token has surely loaded nothing. Snowflake deletes idle ones. */
+  /** True if no token proves that nothing was loaded. Not so on Snowflake: it drops idle channels. */
   readonly keepsTokens: boolean;
 }
 
@@ -53,7 +53,7 @@ export interface EventsDialect {
   /** Whether DESCRIBE failed because there is no such table, or none that the role can see. */
   isAbsent(error: unknown): boolean;
   readonly createView: CreateView;
-  /** Drops the tokens of a table that is gone, where they do not go with it. */
+  /** Drops the tokens of a dropped table, on an engine that would keep them. */
   dropTokens?(table: ObjectName): string;
   /** Lets readers see a table that the loader has made. */
   share(table: string): string[];

@@ -6,7 +6,7 @@ import type { SnowplowPorts } from './ports.ts';
 type Dated = Fault & { readonly at: number };
 const MAX_SHOWN = 10;
 
-/** What a loader has to tell `firn status`. */
+/** The problems that a loader shows in `firn status`. */
 export class ProblemLog {
   readonly #ports: Pick<SnowplowPorts, 'clock' | 'log'>;
   readonly #byTask = new Map<string, Dated>();
@@ -16,13 +16,13 @@ export class ProblemLog {
     this.#ports = ports;
   }
 
-  /** For what is over, such as a loss. It shows for a day. */
+  /** Reports a past event, such as a loss. It is shown for a day. */
   report(fault: Fault, line: string): void {
     this.#ports.log.error({ ...fault }, line);
     this.#past = [{ ...fault, at: this.#ports.clock.now() }, ...this.#past].slice(0, MAX_SHOWN);
   }
 
-  /** A task that fails stops nothing, and shows until it succeeds. */
+  /** Runs a task. A failure stops nothing, and is shown until the task succeeds. */
   async attempt(task: string, work: () => Promise<unknown>): Promise<void> {
     try {
       await work();
@@ -35,7 +35,7 @@ export class ProblemLog {
     }
   }
 
-  /** With the lanes' faults, and each message once. */
+  /** These problems and the channel writers' `faults`, with each message once. */
   current(faults: readonly Fault[]): Dated[] {
     const at = this.#ports.clock.now();
     const all = [

@@ -5,12 +5,12 @@ export const BATCH_BYTES = 2 * 1024 ** 2;
 /** The messages of one batch. */
 export interface MessageBatch {
   readonly messages: readonly Uint8Array[];
-  /** Names its files in the bucket. */
+  /** The name of the batch's files in the bucket. */
   readonly label: string;
-  /** Of its oldest message. */
+  /** The time of the batch's oldest message. */
   readonly time: number;
   readonly token: string;
-  /** Called, in order, once all is committed or in the bucket. */
+  /** Called for each batch in order, once all its messages are committed or in the bucket. */
   acknowledge(committed: ChannelStatus): void;
 }
 
@@ -20,18 +20,21 @@ export type OnRejected = (batches: MessageBatch[], rejected: number) => Promise<
 /** Where one channel's messages come from. */
 export interface MessageReader {
   /**
-   * Forgets what it has handed out, and goes on after the committed token. If Snowflake rejected
-   * rows that no one has kept, it first passes their batches to `keep`. `predecessors` are the
-   * channels that loaded the same messages under another pipeline's name.
+   * Forgets what it has handed out, and resumes after the committed token. If Snowflake rejected
+   * rows that were never saved, it first passes their batches to `onRejected`. `predecessors` are
+   * the channels that loaded the same messages under another pipeline's name.
    */
   resume(
     status: ChannelStatus,
     onRejected: OnRejected,
     predecessors: readonly ChannelStatus[],
   ): Promise<void>;
-  /** How the names of its channels end, whatever the pipeline is called. None if it has no offsets. */
+  /** How its channel's name ends under any pipeline name. Undefined if the source has no offsets. */
   readonly channelSuffix: string | undefined;
-  /** What there is now. `more` says that the next call need not wait, and `isStalled` that the source is holding messages back. */
+  /**
+   * Reads what is available. With `more`, the next call need not wait. With `isStalled`, the source
+   * is holding messages back.
+   */
   read(): Promise<{ batches: MessageBatch[]; more: boolean; isStalled?: boolean }>;
   /** Whether it has handed out all that a single run takes. */
   readonly isDrained: boolean;

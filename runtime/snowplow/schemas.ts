@@ -11,13 +11,13 @@ const URI = /^iglu:([\w.-]{1,256})\/([\w.-]{1,256})\/[\w-]{1,64}\/((\d{1,9})-\d{
 /** Junk can have a new URI in every event. */
 const MAX_REMEMBERED = 10_000;
 
-/** The rule of Snowplow's loaders. It gives letters, digits and underscores alone. */
+/** The column naming rule of Snowplow's loaders. It gives only letters, digits and underscores. */
 function stemOf(vendor: string, name: string, major: string): string {
   const snake = name.replace(/[.-]/g, '_').replace(/(?<=[^A-Z_])(?=[A-Z])/g, '_');
   return `${vendor.replace(/[.-]/g, '_')}_${snake}_${Number(major)}`.toLowerCase();
 }
 
-/** Reads URIs, each once. Undefined is for one that is not Iglu's. */
+/** Returns a cached parser of URIs, which gives undefined for one that is not Iglu's. */
 export function schemaReader(skipSchemas: readonly string[]) {
   const criteria = skipSchemas.map(
     (it) => new RegExp(`^${it.replaceAll('.', '\\.').replaceAll('*', '\\d+')}$`),

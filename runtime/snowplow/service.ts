@@ -22,7 +22,7 @@ export class LoaderService {
     this.#heartbeatAt = ports.clock.now();
   }
 
-  /** An outage elsewhere is no ill health, since a restart would not help. */
+  /** An outage elsewhere does not count as unhealthy, since a restart would not help. */
   get isHealthy(): boolean {
     return this.#ports.clock.now() - this.#heartbeatAt < HUNG_AFTER_MS;
   }

@@ -4,7 +4,7 @@ import type { StateFormat } from '../core/state-parsing.ts';
 import { baseStateSchema, faultSchema } from '../core/state-parsing.ts';
 import { type StatePorts, StateStore } from '../core/state-store.ts';
 
-/** All before `next` is committed or set aside, and the channel had `errors` at that point. */
+/** All before `next` is committed or in the bucket. `errors` is the channel's count at that point. */
 const positionSchema = z.object({
   next: z.number(),
   errors: z.number(),
@@ -15,7 +15,7 @@ export type Position = z.output<typeof positionSchema>;
 
 /** What a loader has done. A crash loses the counts since its last heartbeat, and no event. */
 const progressSchema = z.object({
-  /** By channel. They stand in where a channel is dropped, or a batch had no row to commit. */
+  /** By channel. They replace the token if a channel is dropped, or a batch had no row to commit. */
   positions: z.record(z.string(), positionSchema).default({}),
   /** With `start: latest`, where each channel begins if it has no token. */
   starts: z.record(z.string(), z.number()).default({}),
@@ -25,7 +25,7 @@ const progressSchema = z.object({
   badRows: z.number().default(0),
   rejected: z.number().default(0),
   lost: z.number().default(0),
-  /** When a bad row, a rejected row or a lost offset was last counted. */
+  /** When an event was last not loaded: a bad row, a rejected row or a lost offset. */
   shortfallAt: z.number().nullable().default(null),
   /** Offsets that a Kafka topic has and the table lacks. */
   behind: z.number().optional(),
@@ -38,7 +38,9 @@ const stateSchema = z.object({
   format: z.literal(1),
   ...baseStateSchema.shape,
   checkedAt: z.number().nullable().default(null),
+  /** The loader's progress. */
   tally: progressSchema.prefault({}),
+  /** The problems that `firn status` shows. */
   troubles: z.array(faultSchema).default([]),
   /** RDB Loader's table, which one view joins to the new one. */
   oldTable: z.tuple([z.string(), z.string(), z.string()]).nullable().default(null),

@@ -17,7 +17,7 @@ export interface OldTable {
 
 const column = (name: string): string => quoteName(name.toUpperCase());
 
-/** RDB Loader's rule: the same id and fingerprint are one event. Without one, Firn's own repeats. */
+/** As in RDB Loader, one id and fingerprint are one event. With none, the collector time decides. */
 const FIRST_OF_EACH = `QUALIFY ROW_NUMBER() OVER (PARTITION BY "EVENT_ID", COALESCE("EVENT_FINGERPRINT", CAST("COLLECTOR_TSTAMP" AS VARCHAR)) ORDER BY "COLLECTOR_TSTAMP", "LOAD_TSTAMP") = 1`;
 
 /** All the SQL that shapes an events table. No value of an event is ever in it. */

@@ -58,7 +58,7 @@ export class MessageQueue {
   }
 }
 
-/** A share of a subscription, at least once: what a crash leaves unacknowledged comes again. */
+/** Reads a share of a subscription at least once: what a crash leaves unacknowledged comes again. */
 export class SubscriptionReader implements MessageReader {
   readonly channelSuffix = undefined;
   readonly #queue: MessageQueue;
@@ -67,7 +67,7 @@ export class SubscriptionReader implements MessageReader {
   #batches = 0;
   #errors = 0;
 
-  /** `id` is unique to this feed, so that no other writer's token can be taken for its own. */
+  /** `id` is unique to this reader, so that it never mistakes another writer's token for its own. */
   constructor(queue: MessageQueue, id: string) {
     this.#queue = queue;
     this.#id = id;
@@ -79,7 +79,7 @@ export class SubscriptionReader implements MessageReader {
 
   async resume({ token, errors }: ChannelStatus): Promise<void> {
     const batches = [...this.#handedOut.values()];
-    // With new errors all is sent again, and so rejected again in plain sight.
+    // After new errors everything is sent again, so that the writer sees and saves what is rejected.
     const committed =
       errors > this.#errors ? 0 : [...this.#handedOut.keys()].indexOf(token ?? '') + 1;
     for (const delivery of batches.slice(0, committed).flat()) delivery.ack();

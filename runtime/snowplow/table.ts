@@ -72,17 +72,17 @@ export class EventsTable {
     return this.#layout;
   }
 
-  /** Makes the table if need be. */
+  /** Returns the layout, and creates the table if it is missing. */
   async ready(): Promise<TableLayout> {
     return this.#layout ?? this.#oneAtATime(() => this.#layout ?? this.#reread());
   }
 
-  /** For what others have changed. */
+  /** Rereads the layout, to pick up changes that others have made. */
   refresh(): Promise<TableLayout> {
     return this.#oneAtATime(() => this.#reread());
   }
 
-  /** Adds nothing if the table has changed since `seenIn`, since its room may have too. */
+  /** Adds columns, unless the table has changed since `seenIn`: it may then have no room for them. */
   grow(columns: readonly string[], seenIn: TableLayout): Promise<void> {
     return this.#oneAtATime(async () => {
       if ((await this.#reread()) !== seenIn) return;

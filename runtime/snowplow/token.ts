@@ -1,7 +1,7 @@
 import { FirnError } from '../core/errors.ts';
 import type { Position } from './state.ts';
 
-/** Its format, the next offset, and the position as the batch was sent. */
+/** A token is `format:next offset:checked offset:errors`. The last two date from its sending. */
 const TOKEN = /^1:(\d+):(\d+):(\d+)$/;
 
 export function parseToken(

@@ -93,7 +93,7 @@ function toRow(
   newColumns: Set<string>,
 ): string | BadRow {
   const { layout, readSchema, maxColumns } = rules;
-  // First, since a frame before a good event would pass for part of its app_id.
+  // Checked first, since a frame before a good event would pass for part of its app_id.
   const frame = schemaRegistryRefusal(message);
   if (frame) return runtimeError(frame, message);
   if (!isUtf8(message)) return notText(message);
@@ -110,7 +110,7 @@ function toRow(
     if (!text) {
       if (field.required) errors.push(whyInvalid(field, ''));
     } else if (field.type === 'text' && !NEEDS_ESCAPES.test(text)) {
-      // Most fields come this way, and each piece of a string costs.
+      // Most fields take this path, and every concatenation costs time.
       mayNotFit ||= text.length > (layout.lengths[field.at] ?? 0);
       row = `${row + field.keyAndQuote + text}"`;
     } else if (isEnvelope(field.type)) {
@@ -125,7 +125,7 @@ function toRow(
     }
   }
   if (errors.length > 0) return invalidValues(errors, message);
-  // As text, since what stops this event would stop a reader of its bad row too.
+  // The payload stays text, since whatever stops this event would stop a reader of its bad row too.
   if (entities.obstacle) return runtimeError(entities.obstacle, message);
   const refused = mayNotFit && columnMismatch(values, layout);
   if (refused) return refused;

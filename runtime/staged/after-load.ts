@@ -4,7 +4,7 @@ import { faultOf } from '../core/errors.ts';
 import type { StagedContext } from './load.ts';
 import { countLedgerRows, nextFailure } from './state.ts';
 
-// What a run does after its loads. Each wakes the warehouse only if something has changed.
+// What a wake-up does after its loads. Each part wakes the warehouse only if something changed.
 
 /** A view that cannot be made is reported and tried again, and never holds up a load. */
 export async function refreshViews(context: StagedContext, retryNow: boolean): Promise<void> {
@@ -29,7 +29,7 @@ export async function writeStatusNotes({ ports, rules, lease }: StagedContext): 
   const { warehouse, clock } = ports;
   const { reported, ledgerRows } = lease.state;
   const notes = rules.statusNotes(lease.state);
-  // The same error from another job is no news.
+  // Job ids are left out, so that the same error from another job does not count as a change.
   const digest = digestOf(JSON.stringify(notes).replace(/firn_[\w-]+/g, ''));
   if (digest === reported?.digest) return;
   const at = Math.max(clock.now(), (reported?.at ?? 0) + 1);

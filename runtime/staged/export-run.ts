@@ -14,8 +14,8 @@ const POLL_MS = 3 * SECOND_MS;
 type Finished = FinishedExport & { readonly folder: string };
 
 /**
- * Job ids follow from the run and the attempt, so a restart passes over the attempts that failed
- * and finds the one that is running. Undefined if the job still runs at `deadline`.
+ * Job ids follow from the run and the attempt, so a restart skips the attempts that failed and
+ * finds the one that is running. Undefined if the job still runs at `deadline`.
  */
 async function runJob(
   { source, clock }: StagedPorts,
@@ -89,7 +89,7 @@ function loadOf(
   };
 }
 
-/** Exports a run and has the rules judge it. An error here is this run's alone. */
+/** Exports a run and has the rules review it. An error fails only this run. */
 export async function exportRun(
   ports: StagedPorts,
   rules: StagedRules,

@@ -2,7 +2,7 @@ import type { ObjectName } from '../../model/names.ts';
 import { type Connection, type Database, joinSql, type Sql, sql } from '../ports/sql.ts';
 import type { Landing } from './warehouse.ts';
 
-/** Loads files, named from the staging prefix on, into the landing table. */
+/** Loads files into the landing table. Their names are relative to the staging prefix. */
 export type CopyFiles = (connection: Connection, files: readonly string[]) => Promise<void>;
 
 /** The table that a pipe fills, where a row may arrive late, twice or never. */
@@ -19,7 +19,7 @@ export class LandingTable implements Landing {
     this.#database = database;
     this.#copy = copy;
     this.#table = dialect.table(name);
-    // By pattern, because a pipe and a COPY need not report the same start of the path.
+    // Matched by pattern, because a pipe and a COPY may report different prefixes for one file.
     this.#run = dialect.firstMatch(sql`"FILE_NAME"`, sql`'run=[^/]+'`);
     this.#folder = dialect.firstMatch(sql`"FILE_NAME"`, sql`'run=[^/]+/attempt=[0-9]+'`);
     this.#file = dialect.firstMatch(sql`"FILE_NAME"`, sql`'run=.+'`);

@@ -45,7 +45,7 @@ export class LedgerTable {
     this.#table = dialect.table(name);
   }
 
-  /** The newest entry of every slice, or else of `slices` and of those that the last turn wrote. */
+  /** Reads every slice's head, or only the heads of `slices` and of those in the last turn. */
   async heads(connection: Connection, slices?: readonly string[]): Promise<LedgerEntry[]> {
     const filter = slices
       ? sql`AND ("SLICE" IN (${joinSql(slices)}) OR "TURN" = (SELECT MAX("TURN") FROM ${this.#table}))`
@@ -70,7 +70,7 @@ export class LedgerTable {
     );
   }
 
-  /** As rows of turn 0, which no publication has. */
+  /** Notes are rows of turn 0, which no publish transaction uses. */
   appendNotes(connection: Connection, action: string, notes: readonly LedgerNote[], now: number) {
     const rows = notes.map(({ name, value }) => ({
       turn: 0,

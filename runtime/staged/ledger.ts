@@ -1,14 +1,14 @@
 import { z } from 'zod';
 import { readSchema, versionSchema } from '../ports/source.ts';
 
-/** What a pipeline's rules remember about a slice from one load to the next. */
+/** The stored key `marks`: what a kind's rules remember about a slice from load to load. */
 export const marksSchema = z.object({
-  /** The first creation time seen; a rewrite may reset the table's own. */
+  /** The source table's creation time when it was first seen. A rewrite may reset the table's. */
   bornAt: z.number(),
   firstLoadedAt: z.number(),
   /** Whether an intraday table has had its final ingestion. */
   closed: z.boolean(),
-  /** What only the pipeline's kind can read, such as the fields that a sync selected. */
+  /** Data that only the pipeline's kind reads, such as the fields that a sync selected. */
   own: z.unknown().optional(),
 });
 
@@ -23,7 +23,7 @@ const detailSchema = z.object({
   reason: z.string(),
   reloads: z.array(z.string()),
   marks: marksSchema,
-  /** Over this load and all the slice's earlier ones. */
+  /** Sums over this load and all the slice's earlier ones. */
   totals: z.object({ loads: z.number(), bytesBilled: z.number() }),
 });
 
@@ -58,15 +58,15 @@ export const cursorOf = ({ detail: { read } }: LedgerEntry): number | undefined 
 
 export const noteSchema = z.object({ name: z.string(), value: z.json() });
 /**
- * A fact in the ledger that is about no one slice, such as a field that the source has gained.
- * Notes only add to one another, so writing one needs no fence, and writing it twice does no harm.
+ * A fact in the ledger that belongs to no slice, such as a field that the source has gained.
+ * Notes are only ever added, so writing one needs no fence, and writing it twice does no harm.
  */
 export type LedgerNote = z.output<typeof noteSchema>;
 
 export const notesNamed = (notes: readonly LedgerNote[], name: string): LedgerNote['value'][] =>
   notes.filter((note) => note.name === name).map(({ value }) => value);
 
-/** Those of `notes` that `known` lacks, once each. */
+/** The notes that `existing` lacks, without duplicates. */
 export function newNotes(
   notes: readonly LedgerNote[],
   known: readonly LedgerNote[] = [],

@@ -14,9 +14,9 @@ import { countLedgerRows, type StagedState } from './state.ts';
 import type { PendingLoad } from './warehouse.ts';
 
 const PARALLEL_EXPORTS = 20;
-/** After this, a batch goes on without its slow exports, which stay in flight. */
+/** After this long, a batch continues without its slow exports, which stay in flight. */
 const EXPORT_WAIT_MS = 5 * MINUTE_MS;
-/** A pipe may deliver after a sweep. The next load's sweep sees to that, or else this one. */
+/** A pipe may deliver rows after a sweep. If no load sweeps again, a last sweep runs this late. */
 const LAST_SWEEP_MS = 48 * HOUR_MS;
 
 /** What all stages of one wake-up share. */
@@ -28,11 +28,11 @@ export interface StagedContext {
   readonly deadline: number;
 }
 
-/** What the publish transactions of one batch came to. */
+/** The combined result of one batch's publish transactions. */
 interface Publication {
   readonly outcomes: Map<string, RunOutcome>;
   readonly entries: LedgerEntry[];
-  /** The last turn, as long as the state's copy of the ledger has missed none. */
+  /** The ledger's last turn, or null if the state's copy of the ledger may have missed one. */
   turn: number | null;
 }
 
@@ -53,12 +53,12 @@ export class StagedLoad {
     this.#lease = context.lease;
   }
 
-  /** Whether the ledger is as this state left it. It is not after a restore from a backup. */
+  /** Whether the ledger has the row count that the state expects. A restore changes it. */
   async isLedgerAsLeft(): Promise<boolean> {
     return (await this.#ports.warehouse.ledgerRows()) === this.#lease.state.ledgerRows;
   }
 
-  /** Replaces the state's copy of the ledger with the truth. */
+  /** Replaces the state's copy of the ledger by reading the ledger itself. */
   async rereadLedger(): Promise<void> {
     const { warehouse, clock, log } = this.#ports;
     const before = this.#lease.state;
@@ -73,7 +73,7 @@ export class StagedLoad {
       )
       .map(({ slice }) => slice);
     if (undone.length > 0) log.error({ ...lostLoads(undone) }, LOG_LINES.restored);
-    // Such as the first date to load, which a later check would set later.
+    // Lost notes are written back: a later check would, for one, note a later first date to load.
     const lostNotes = newNotes(before.notes, notes);
     if (lostNotes.length > 0) await warehouse.write('note', lostNotes, clock.now());
     const hasShrunk = undone.length > 0 || (rows ?? 0) < (before.ledgerRows ?? 0);
@@ -83,7 +83,7 @@ export class StagedLoad {
       state.turn = lastTurn(entries);
       countLedgerRows(state, rows ?? null, lostNotes.length);
       state.waiting = [...new Set([...state.waiting, ...undone])];
-      // The views and the status rows have gone back too.
+      // The restore has also reverted the views and the status notes, so both are written again.
       if (hasShrunk) Object.assign(state, { views: '', reported: null });
       // A state that had to be corrected may have forgotten runs whose rows have landed.
       state.sweep = { dueAt: clock.now(), last: false };
@@ -132,7 +132,7 @@ export class StagedLoad {
     const files = new StagedFiles(this.#ports, stagingPrefix);
     const pipeState = await files.awaitPipe(loads, deadline);
     if (pipeState && pipeState !== 'RUNNING') log.error({ pipeState }, LOG_LINES.pipeStopped);
-    // First, so that no crash can leave rows in a sink whose fields the views never hear of.
+    // Notes go first, so that no crash can leave rows in a sink whose fields the views lack.
     await this.note(loads.flatMap(({ notes }) => notes));
     const publication: Publication = { outcomes: new Map(), entries: [], turn: before.turn };
     if (loads.length > 0) await this.#publish(files, loads, publication);
@@ -146,7 +146,7 @@ export class StagedLoad {
     await this.#lease.update((state) => {
       if (publication.turn !== null) {
         state.heads = { ...state.heads, ...headsOf(publication.entries) };
-        // A copy that has meanwhile been found incomplete stays marked so.
+        // If the copy was meanwhile found to be incomplete (a null turn), it stays marked as such.
         if (state.turn !== null) state.turn = publication.turn;
         countLedgerRows(state, ledgerRows, publication.entries.length);
       }
@@ -154,14 +154,14 @@ export class StagedLoad {
       applyResults(state, results, clock.now());
     });
 
-    // Before the sweep, since another way of loading a slice may use what the first one made.
+    // Fallbacks run before the sweep, since they may use what the first attempt made.
     const others = results.flatMap(({ outcome }) => ('step' in outcome ? [outcome.step] : []));
     const later = await this.start(others);
     await this.sweepIfDue();
     return [...results, ...later];
   }
 
-  /** Halves a batch that fails, until the runs at fault stand alone. */
+  /** Splits a failing batch in halves, until each run at fault is tried alone. */
   async #publish(
     files: StagedFiles,
     loads: readonly PendingLoad[],

@@ -9,7 +9,7 @@ export type RunOutcome =
   /** The ledger says whether it was published or superseded. */
   | { readonly verdict: 'decided' }
   | { readonly verdict: 'failed'; readonly fault: Fault }
-  /** Stays in flight, for a later wake-up. */
+  /** The run stays in flight, for a later wake-up. */
   | { readonly verdict: 'unfinished' };
 
 export interface RunResult {
@@ -20,7 +20,7 @@ export interface RunResult {
 export const isPublished = (run: Run, heads: LedgerHeads): boolean =>
   heads[run.slice]?.runId === run.id;
 
-/** Takes ended runs out of flight, and notes what they mean for back-off, holds and requests. */
+/** Removes ended runs from the state, and updates back-offs, held slices and reload requests. */
 export function applyResults(state: StagedState, results: readonly RunResult[], now: number): void {
   const inFlight = new Set(state.runs.map(({ id }) => id));
   for (const { run, outcome } of results) {

@@ -20,7 +20,7 @@ export type LandedRows = (folders: readonly string[]) => Sql;
 export interface Sinks {
   /** For DDL, which would commit the transaction. Returns what to run after the commit. */
   prepare?(connection: Connection, loads: readonly PendingLoad[]): Promise<Sql[]>;
-  /** Inside the transaction. Calls `ensureAllRows` for every load. */
+  /** Inserts the rows, inside the transaction. It must call `ensureAllRows` for every load. */
   fill(connection: Connection, loads: readonly PendingLoad[]): Promise<void>;
 }
 

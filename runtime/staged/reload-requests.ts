@@ -4,7 +4,7 @@ import { type LedgerNote, notesNamed } from './ledger.ts';
 import type { ConfiguredReload } from './rules.ts';
 import { openRequests, type ReloadRequest, type StagedState } from './state.ts';
 
-// These edits take no lease: a worker meets them when its own next write conflicts.
+// These edits take no lease: a worker sees them when its next write conflicts.
 
 export const newRequest = (id: string, options: ReloadOptions, now: number): ReloadRequest => ({
   ...options,

@@ -10,11 +10,11 @@ export interface SourceCheck {
   readonly steps: readonly PlannedLoad[];
   /** Slices whose table is listed and cannot be described. */
   readonly unreadable: ReadonlyMap<string, Fault>;
-  /** Slices that are not loaded yet, and are left for a later check to look at. */
+  /** Slices that are not loaded yet, and are left for a later check. */
   readonly later?: readonly string[];
   /** Every slice that has a table in the source. */
   readonly listed: ReadonlySet<string>;
-  /** For the ledger, before any of the steps. */
+  /** Notes to write to the ledger before any of the steps runs. */
   readonly notes: readonly LedgerNote[];
 }
 
@@ -30,14 +30,16 @@ export type ExportVerdict =
   | { readonly verdict: 'publish'; readonly bytesBilled: number }
   /** There is nothing to publish. */
   | { readonly verdict: 'quiet' }
-  /** The table moved during the export. */
+  /** The table changed during the export. */
   | { readonly verdict: 'stale' }
+  /** The export is dropped, and `step` loads the slice in another way. */
   | { readonly verdict: 'instead'; readonly step: PlannedLoad }
+  /** The slice is held: the sink keeps its rows, and the same step is not tried again. */
   | { readonly verdict: 'hold'; readonly fault: Fault };
 
 /** What a pipeline kind decides; the staged load does the rest. */
 export interface StagedRules {
-  /** Looks at every table, or at those likely to have changed and at `also`. */
+  /** Checks every table, or only those likely to have changed and the slices in `also`. */
   checkSource(
     state: StagedState,
     scope: { everything: boolean; also: ReadonlySet<string> },
@@ -46,7 +48,7 @@ export interface StagedRules {
   batches(steps: readonly PlannedLoad[]): PlannedLoad[][];
   /** The steps of a batch that a quota has room for now. `isLast` says that no batch follows. */
   withinQuota?(batch: readonly PlannedLoad[], isLast: boolean): Promise<PlannedLoad[]>;
-  /** Judges a finished export. `parent` is the slice's newest ledger entry. */
+  /** Decides whether a finished export may be published. `parent` is the slice's head. */
   review(
     run: Run,
     parent: LedgerEntry | undefined,
@@ -54,11 +56,12 @@ export interface StagedRules {
   ): Promise<ExportVerdict>;
   /** Another way to load the slice, if there is one after this error. */
   fallback?(run: Run, error: unknown): PlannedLoad | undefined;
+  /** Whether a reload request includes the slice. */
   covers(request: ReloadRequest, slice: string): boolean;
   /** What a run that is about to be published adds to the ledger's notes. */
   notes?(run: Run, existing: readonly LedgerNote[]): Promise<LedgerNote[]>;
   views?(notes: readonly LedgerNote[]): View[];
-  /** What the status views show that only the state knows; an empty object where all is well. */
+  /** What the status views show that only the state knows. A value is `{}` if all is well. */
   statusNotes(state: StagedState): LedgerNote[];
   /** The reloads that the config asks for. */
   readonly configuredReloads?: readonly ConfiguredReload[];

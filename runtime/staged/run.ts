@@ -45,5 +45,5 @@ export const stepKey = (step: PlannedLoad): string =>
     ...step.reloads,
   ].join(' ');
 
-/** A hold is a verdict on a step beside its parent, and says nothing once that has changed. */
+/** A hold applies to a step with one parent, and lapses once either has changed. */
 export const holdKey = (step: PlannedLoad): string => `${stepKey(step)} after ${step.parent}`;

@@ -4,7 +4,7 @@ import type { SourceCheck } from './rules.ts';
 import { holdKey, type PlannedLoad } from './run.ts';
 import { nextFailure, openRequests, type ReloadRequest, type StagedState } from './state.ts';
 
-/** A wake-up comes some seconds early or late, which must not cost a whole period. */
+/** A wake-up may come some seconds early, which must not delay a check by a whole interval. */
 const JITTER_MS = MINUTE_MS;
 const FINISHED_REQUESTS_KEPT = 20;
 
@@ -56,14 +56,14 @@ export function readySteps(
 
 export interface CompletedCheck {
   readonly found: SourceCheck;
-  /** The requests that the survey knew of. */
+  /** The ids of the reload requests that were open when the check began. */
   readonly requests: readonly string[];
   readonly covers: (request: ReloadRequest, slice: string) => boolean;
   readonly now: number;
   readonly retryNow: boolean;
 }
 
-/** Notes a survey's unreadable tables, and ends the problems and requests it found no work for. */
+/** Records a check's unreadable tables, and closes the problems and requests with no work left. */
 export function applyCheck(
   state: StagedState,
   { found, requests, covers, now, retryNow }: CompletedCheck,
@@ -91,7 +91,7 @@ export function applyCheck(
     );
   }
   const finished = state.requests.filter(({ finishedAt }) => finishedAt !== undefined);
-  // The config's stay until the ledger has noted them, or they would run again.
+  // A reload from the config is kept until the ledger has noted it, or it would run again.
   const kept = finished.filter(
     (request, at) =>
       at >= finished.length - FINISHED_REQUESTS_KEPT ||

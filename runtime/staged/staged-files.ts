@@ -5,7 +5,7 @@ import type { StagedPorts } from './ports.ts';
 import type { PendingLoad } from './warehouse.ts';
 
 const POLL_MS = 15 * SECOND_MS;
-/** How long a pipe with an empty queue gets to hear of the files; it usually needs a minute. */
+/** How long an idle pipe gets to be notified of the files; it usually needs a minute. */
 const IDLE_PIPE_WAIT_MS = 2 * MINUTE_MS;
 const BUSY_PIPE_WAIT_MS = 8 * MINUTE_MS;
 
@@ -35,7 +35,7 @@ export class StagedFiles {
     return files;
   }
 
-  /** Gives the pipe its chance, without waking the warehouse. Returns the pipe's state. */
+  /** Waits for the pipe to load the files, without waking the warehouse. Returns the pipe's state. */
   async awaitPipe(loads: readonly PendingLoad[], deadline: number): Promise<string | undefined> {
     const { pipe, clock } = this.#ports;
     if (!pipe || withRows(loads).length === 0) return undefined;
@@ -60,7 +60,7 @@ export class StagedFiles {
     const expected = withRows(loads);
     if (expected.length === 0) return;
     const landed = await landing.count(expected.map(({ folder }) => folder)).catch((error) => {
-      // No run is to blame if the landing table cannot be read, so none is given up.
+      // An unreadable landing table is no run's fault, so all runs stay in flight.
       const { message, remedy } = faultOf(error);
       throw new FirnError('unavailable', message, remedy, { cause: error });
     });

@@ -23,7 +23,7 @@ interface Month {
   readonly generation: string | undefined;
 }
 
-/** An entry never changes, so its run's id stands for it. */
+/** An entry never changes, so its slice and run id identify it. */
 const digestOfEntries = (entries: readonly LedgerEntry[]): string =>
   digestOf(entries.map(({ slice, runId }) => `${slice} ${runId}`).sort()).slice(0, 12);
 
@@ -57,7 +57,7 @@ export class StagedStateStore extends StateStore<StagedState> {
     return `${this.#folder}/${month}.json`;
   }
 
-  /** One read, for a wake-up that may have nothing to do. Any update needs `loadHeads` first. */
+  /** Costs one read, for a wake-up that may have nothing to do. Call `loadHeads` before an update. */
   readWithoutHeads(): Promise<StagedState> {
     return super.read();
   }

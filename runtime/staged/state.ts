@@ -16,7 +16,7 @@ const requestSchema = z.object({
   type: z.string().optional(),
   from: z.string().optional(),
   to: z.string().optional(),
-  /** Narrows the request to these. */
+  /** If set, the request covers only these slices. */
   slices: z.array(z.string()).optional(),
   force: z.boolean(),
   fromConfig: z.boolean(),
@@ -30,12 +30,12 @@ const requestSchema = z.object({
 });
 export type ReloadRequest = z.output<typeof requestSchema>;
 
-/** A pipeline's state object. All but its requests and its pause follow from the ledger. */
+/** A pipeline's state object. All but its requests and its pause can be rebuilt from the ledger. */
 const stateSchema = z.object({
   /** Format 1 has all heads in the object itself. */
   format: z.literal([1, 2]),
   ...baseStateSchema.shape,
-  /** A copy of the ledger's head; `turn` is null until it has been read. */
+  /** The ledger's last turn, or null until the ledger has been read. `heads` copies its heads. */
   turn: z.number().nullable().default(null),
   heads: z.record(z.string(), entrySchema).default({}),
   /** The digest of each object that holds a month's heads. */
@@ -46,27 +46,28 @@ const stateSchema = z.object({
   runs: z.array(runSchema).default([]),
   requests: z.array(requestSchema).default([]),
   failures: z.record(z.string(), failureSchema).default({}),
-  /** Replacements that wait for `reload --force`, each with the key of its step. */
+  /** Held slices: replacements that wait for `reload --force`, each with its step's `holdKey`. */
   holds: z.record(z.string(), faultSchema.extend({ key: z.string() })).default({}),
   /** A failure of the whole pipeline, such as a refused login. */
   outage: failureSchema.nullable().default(null),
-  /** Slices that the last check found work for, and that have not had it. */
+  /** Slices with work that the last check found and that has not started. */
   waiting: z.array(z.string()).default([]),
   /** Whether the next wake-up checks the source, whatever the time. */
   pending: z.boolean().default(true),
-  /** When to ask again for the work that a quota had no room for. */
+  /** When to retry the work that a quota had no room for. Reports call it `quotaRetryAt`. */
   rationedUntil: z.number().nullable().default(null),
   checkedAt: z.number().nullable().default(null),
-  /** When every table was last looked at, and not only the recent ones. */
+  /** The time of the last full check, which covers every table and not only the recent ones. */
   surveyedAt: z.number().nullable().default(null),
   /** A digest of the config at the last check, so that a deploy takes effect at once. */
   settings: z.string().default(''),
+  /** When stale rows are next deleted from the landing table. */
   sweep: z.object({ dueAt: z.number(), last: z.boolean() }).nullable().default(null),
   pipeState: z.string().nullable().default(null),
   /** A digest of the statements that made the views, and why they could not be made since. */
   views: z.string().default(''),
   viewFailure: failureSchema.nullable().default(null),
-  /** The status last written to the ledger. */
+  /** The digest and time of the status notes last written to the ledger. */
   reported: z.object({ digest: z.string(), at: z.number() }).nullable().default(null),
 });
 export type StagedState = z.output<typeof stateSchema>;

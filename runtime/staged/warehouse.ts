@@ -12,7 +12,7 @@ export interface PendingLoad {
 export interface Published {
   /** The ledger's last turn before this transaction. */
   readonly previousTurn: number;
-  /** Lacks the loads whose parent was no longer their slice's newest entry. */
+  /** Omits each load whose parent was no longer its slice's head. */
   readonly entries: readonly LedgerEntry[];
 }
 
@@ -20,19 +20,19 @@ export interface Published {
 export interface Warehouse {
   /** Each slice's newest entry. */
   heads(): Promise<LedgerEntry[]>;
-  /** The ledger's rows, found without waking a warehouse. Undefined if it cannot be seen. */
+  /** Counts the ledger's rows without waking a warehouse. Undefined if it cannot be seen. */
   ledgerRows(): Promise<number | undefined>;
-  /** Oldest first. */
+  /** The ledger's notes, oldest first. */
   notes(): Promise<LedgerNote[]>;
   /** A `status` is for people who query the ledger, and is never read back. */
   write(action: 'note' | 'status', notes: readonly LedgerNote[], now: number): Promise<void>;
-  /** All or nothing. */
+  /** Publishes the loads in one transaction: all of them or none. */
   publish(loads: readonly PendingLoad[], now: number): Promise<Published>;
 }
 
 /** Where exported rows wait for their publication. */
 export interface Landing {
-  /** The distinct rows of each folder that has any. */
+  /** Counts the distinct rows of each folder that has any. */
   count(folders: readonly string[]): Promise<Map<string, number>>;
   /** Drops what has landed from `folders`, and loads `files` without the pipe. */
   reload(folders: readonly string[], files: readonly string[]): Promise<void>;
@@ -41,7 +41,7 @@ export interface Landing {
 }
 
 export interface PipeStatus {
-  /** RUNNING, or why not. */
+  /** RUNNING, or the state that says why the pipe is not. */
   readonly state: string;
   /** The pipe's last error, such as a subscription that it may not read. */
   readonly lastError?: string | undefined;

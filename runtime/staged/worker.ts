@@ -17,7 +17,7 @@ import { applyCheck, isFullCheckDue, nextCheckAt, readySteps, type Schedule } fr
 import { type Failure, nextFailure, openRequests, type StagedState } from './state.ts';
 import type { StagedStateStore } from './state-store.ts';
 
-/** Bounds a run on a table that changes during every export. */
+/** Ends a wake-up even if a table changes during every export. */
 const MAX_CHECKS = 12;
 const LONGEST_OUTAGE_BACKOFF_MS = HOUR_MS;
 const QUOTA_RETRY_MS = HOUR_MS;
@@ -38,7 +38,7 @@ interface WorkDone {
   readonly finished: boolean;
 }
 
-/** One run of a pipeline: finish what is in flight, check, load, and check again until done. */
+/** One wake-up of a pipeline: finish what is in flight, check, load, and check again until done. */
 export class StagedWorker {
   readonly #options: StagedWorkerOptions;
   readonly #ports: StagedPorts;
@@ -46,11 +46,11 @@ export class StagedWorker {
   readonly #load: StagedLoad;
   readonly #context: StagedContext;
   readonly #loads: LoadReport[] = [];
-  /** Keys of the steps taken, so that a streaming or failing table gets one turn a run. */
+  /** Keys of the steps taken, so that a streaming or failing table is tried once a wake-up. */
   readonly #attempted = new Set<string>();
-  /** Slices to look at again, however old their tables are. */
+  /** Slices to check again, however old their tables are. */
   readonly #toRecheck = new Set<string>();
-  /** The open requests that the last check knew of. */
+  /** The ids of the reload requests that were open when the last check began. */
   #requests: string[] = [];
   /** Whether a quota had no room for some of the last check's steps. */
   #isQuotaExhausted = false;
@@ -118,7 +118,7 @@ export class StagedWorker {
       trigger === 'manual' || isFullCheckDue(this.#lease.state, schedule, startedAt);
     // A run left in flight may have been published just before its worker died.
     const mayBeBehind = this.#lease.state.turn === null || this.#lease.state.runs.length > 0;
-    // Each publication notices a restored warehouse. This is for a source that gives none.
+    // Every publish notices a restored warehouse. The row count does so when nothing is published.
     if (mayBeBehind || (everything && !(await this.#load.isLedgerAsLeft()))) {
       await this.#load.rereadLedger();
     }
@@ -153,7 +153,7 @@ export class StagedWorker {
     state.rationedUntil = this.#isQuotaExhausted ? startedAt + QUOTA_RETRY_MS : null;
     state.checkedAt = startedAt;
     state.settings = this.#options.schedule.settings;
-    // An unfinished run may have left a change in an old table, which only a full check sees.
+    // An unfinished wake-up may have left a change in an old table, which only a full check sees.
     if (everything) state.surveyedAt = finished ? startedAt : null;
   }
 

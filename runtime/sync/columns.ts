@@ -18,9 +18,9 @@ export const UNTYPED = 'UNTYPED';
 
 /** Where a value is: at `path` in the row, or in the element of an array that is unnested. */
 export interface FieldLocation {
-  /** Dotted, from the row on. */
+  /** The dotted path from the top of the row. */
   readonly name: string;
-  /** The position of that array among the unnested. */
+  /** The index of that array in `Flattening.arrays`, or undefined if there is none. */
   readonly within: number | undefined;
   readonly path: readonly string[];
 }
@@ -30,13 +30,13 @@ export interface SyncColumn extends FieldLocation {
   readonly type: (typeof SYNC_TYPES)[number] | 'VARIANT' | typeof UNTYPED;
   /** What a VARIANT holds. */
   readonly nested?: Field;
-  /** Of a NUMERIC, which here is any decimal that Snowflake's NUMBER can hold. */
+  /** The scale of a NUMERIC, which here is any decimal that Snowflake's NUMBER can hold. */
   readonly scale?: number;
 }
 
 export interface Flattening {
   readonly columns: readonly SyncColumn[];
-  /** Each comes after the array that it is in. */
+  /** The arrays to unnest. Each comes after the array that contains it. */
   readonly arrays: readonly FieldLocation[];
   /** The source has no rows, and so no fields that a query could name. */
   readonly emptied?: boolean;
@@ -62,7 +62,7 @@ export function selectFields(
       const name = prefix + field.name;
       names.push(name);
       const inner = prune(field.fields, `${name}.`);
-      // What is null in every row may yet be a record with the wanted field.
+      // A field that is null in every row may still be a record with the wanted field.
       const mayHold = field.type === UNTYPED && wanted?.some((path) => startsAt(path, name));
       if (mayHold) untyped.push(name);
       return isSelected(name, wanted) || mayHold || inner.length > 0

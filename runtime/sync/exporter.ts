@@ -6,14 +6,14 @@ import { countQuery, rowsQuery } from './query.ts';
 import { flatteningOf, parseSelection, settingsDigest } from './selection.ts';
 import { temporaryName } from './temporaries.ts';
 
-/** Counts what arrays multiply, queries into a temporary table, and extracts that if it is within the limits. */
+/** Counts the flattened rows, queries into a temporary table, and extracts it if within limits. */
 export function syncExporter(settings: Sync, source: SyncSource): Exporter {
   const { filter } = settings;
   const { dialect } = source;
   async function advance({ id, folder, own }: ExportJob): Promise<JobState> {
     const selection = parseSelection(own);
     const { fields, copy, definition } = selection;
-    // The review gives such a run up. Nothing more of what the config now excludes may leave.
+    // The config has changed, so the review drops this run. Nothing it now excludes may be exported.
     if (definition !== settingsDigest(settings)) return { done: true, rows: 0, bytesBilled: 0 };
 
     const flattening = fields && flatteningOf(selection);

@@ -17,7 +17,7 @@ export function limitError(settings: Sync, { rows, bytes }: TableSize): FirnErro
   return bytes > maxBytes ? refusal(shown(bytes), shown(maxBytes), 'maxBytes') : undefined;
 }
 
-/** The source, if it is there and may be synced as far as its metadata tell. */
+/** Returns the source, or throws if it is missing or its metadata rules out a sync. */
 export function ensureSyncable(settings: Sync, object: SourceObject | undefined): SourceObject {
   const source = sourceName(settings);
   if (!object) {
@@ -29,7 +29,7 @@ export function ensureSyncable(settings: Sync, object: SourceObject | undefined)
       'move the data into BigQuery, as a scheduled CREATE OR REPLACE TABLE … AS SELECT does, and sync that table';
     throw new FirnError('refused', `${source} has its data in Google Drive`, remedy);
   }
-  // Flattening only adds rows. What a filter or a choice of fields leaves, only the query can tell.
+  // Flattening only adds rows. Only the query can tell how much a filter or `fields` leaves.
   const { rows, bytes } = object.version;
   const excess =
     settings.filter === undefined &&

@@ -13,7 +13,7 @@ import { dropTemporaries } from './temporaries.ts';
 import { compareWithSource } from './verify.ts';
 import { syncVolume } from './volume.ts';
 
-/** Every run ends in a sweep, and so does the first one after a crash or a lost state. */
+/** Drops temporary tables in the sweep, which ends every run, also after a crash or a lost state. */
 const sweepingTemporaries = (name: string, { landing, source }: SyncPorts): Landing => ({
   count: (folders) => landing.count(folders),
   reload: (folders, files) => landing.reload(folders, files),

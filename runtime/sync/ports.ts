@@ -19,11 +19,11 @@ export interface QueryDialect {
   name(name: string): string;
   /** A string literal of a GoogleSQL filter. */
   literal(text: string): string;
-  /** Keeps a row whose array is empty. */
+  /** A join that unnests the array, and keeps a row whose array is empty. */
   unnest(array: string, alias: string): string;
   /** The sum of `value`, in which `alias` is an element of the array. Null if that is empty. */
   sumOver(array: string, alias: string, value: string): string;
-  /** The value as it travels: an integer, a boolean, or text that gives it back exactly. */
+  /** The value as it is exported: an integer, a boolean, or text that decodes to it exactly. */
   encode(value: string, column: SyncColumn): string;
 }
 
@@ -43,11 +43,11 @@ export type CountResult = { readonly rows: number; readonly bytesBilled: number 
 export interface SyncSource {
   readonly dialect: QueryDialect;
   describe(): Promise<SourceObject | undefined>;
-  /** As a query would find them now. A Legacy SQL view has only those that it was made with. */
+  /** The current schema. A Legacy SQL view reports only the fields that it was created with. */
   fields(copy?: string): Promise<Field[]>;
   /** Copies a Legacy SQL view, nested as it is, to where GoogleSQL can read it. */
   materialise(jobId: string, into: string): Promise<JobResult>;
-  /** For a query whose one value is `counted`. */
+  /** Runs a query whose only value is named `counted`. */
   count(jobId: string, query: Query, copy?: string): Promise<CountResult>;
   select(jobId: string, query: Query, into: string, copy?: string): Promise<JobResult>;
   extract(jobId: string, temporary: string, folder: string): Promise<JobResult>;
@@ -55,22 +55,21 @@ export interface SyncSource {
   temporaries(): Promise<string[]>;
   /** A missing table is no error. */
   drop(temporary: string): Promise<void>;
-  /** Checks a query and runs nothing. Without one, the copying of a Legacy SQL view. */
+  /** Checks a query without running it. Without `query`, checks the copy of a Legacy SQL view. */
   dryRun(query?: Query): Promise<{ bytes: number }>;
-  /** For a query with one row. */
   queryOneRow(query: Query, copy?: string): Promise<Row>;
 }
 
 /** How the warehouse holds a column. */
 export interface SinkDialect {
   columnName(name: string): string;
-  /** As DESCRIBE TABLE gives it, but for a collation, and a length that is the type's default. */
+  /** The type as DESCRIBE TABLE gives it, without a collation or a default length. */
   type(column: SyncColumn): string;
-  /** As CREATE TABLE takes it. */
+  /** The type as CREATE TABLE takes it. */
   declaredType(column: SyncColumn): string;
-  /** A landed row in the form that `arrived` reads these keys from. */
+  /** Parses a landed row into the form from which `decode` reads these keys. */
   parseRow(raw: string, keys: readonly string[]): string;
-  /** The value that travelled under `key` in the parsed row `raw`. */
+  /** The value that was exported under `key` in the parsed row `raw`. */
   decode(raw: string, key: string, column: SyncColumn): string;
   /** Statements that let readers see a table. */
   share(table: string): string[];

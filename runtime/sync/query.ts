@@ -3,7 +3,7 @@ import { CHECKSUM_MODULUS } from '../ports/source.ts';
 import type { FieldLocation, Flattening, SyncColumn } from './columns.ts';
 import type { Query, QueryDialect } from './ports.ts';
 
-/** BigQuery's column names cannot hold a dot, so a value travels under its position. */
+/** BigQuery's column names cannot hold a dot, so a column is exported under its position. */
 export const exportColumnName = (position: number): string => `c${position}`;
 
 export const FILTER_REMEDY =
@@ -40,7 +40,7 @@ function withPaths(
   });
 }
 
-/** Outside a subquery, `addresses.city` can only mean the flattened column, so it does. */
+/** Translates the filter. Outside a subquery, `addresses.city` means the flattened column. */
 function condition(
   filter: string,
   arrays: readonly FieldLocation[],
@@ -97,7 +97,7 @@ function queryParts(
         unnested.includes(at) ? ` ${dialect.unnest(valueAt(array), element(at))}` : '',
       )
       .join('');
-    // Beside a join, a filter's `id` could mean an element's too, so it gets a query of its own.
+    // Next to a join, a filter's `id` could also mean an element's, so the filter gets a subquery.
     return arraysRead.size > 0
       ? `(SELECT ${row}.*, ${unnested.map(element).join(', ')} FROM ${from} AS ${row}${joins}) AS ${row}${where}`
       : `(SELECT ${[...topLevel].map(dialect.name).join(', ')} FROM ${from} AS ${row}${where}) AS ${row}${joins}`;
@@ -169,7 +169,7 @@ function weightOf(value: string, { type }: SyncColumn): string {
 }
 
 /**
- * Counts the rows, and sums up each column under its travelling name: how many values it has, plus
+ * Counts the rows, and gives a checksum of each column: how many values it has, plus
  * their lengths or their sum. GoogleSQL, Snowflake and DuckDB all read it alike.
  */
 export function fingerprintQuery(

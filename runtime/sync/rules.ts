@@ -16,14 +16,14 @@ import { temporaryName } from './temporaries.ts';
 /** A sync's one slice. */
 export const SYNC_SLICE = 'rows';
 
-/** Consent to a loss is for what the operator saw, and not for whatever comes later. */
+/** `--force` accepts the loss that the operator saw, not a later one, so it expires. */
 const FORCE_LASTS_MS = DAY_MS;
 
 /** Whether its rows can change with no trace in its metadata. */
 const canChangeUnnoticed = ({ filter }: Sync, { kind, streaming }: SourceObject): boolean =>
   kind !== 'table' || streaming || (filter !== undefined && isVolatileFilter(filter));
 
-/** Undefined if the sink is as good as a new sync. What is elusive is so if read after `recent`. */
+/** Why to sync, if at all. A source that can change unnoticed is current if read after `recent`. */
 function whySync(
   settings: Sync,
   object: SourceObject,
@@ -51,7 +51,7 @@ async function plan(
     ({ reloaded, held }) => reloaded.length + held.length === 0,
   );
   const force = requests.some((it) => it.force && now - it.requestedAt < FORCE_LASTS_MS);
-  // Such a sync may have set a column aside, which only a new one fills.
+  // A forced sync that failed may have renamed a retyped column, and only a new sync refills it.
   const isHalfDone =
     SYNC_SLICE in state.failures &&
     state.requests.some((it) => it.force && it.requestedAt >= (head?.detail.readAt ?? 0));
@@ -101,7 +101,7 @@ async function review(
       const own = { ...selection, copy: { table, bytesBilled } };
       return { verdict: 'instead', step: { ...run, marks: { ...run.marks, own } } };
     }
-    // Rows that were counted and found too many have no table to measure.
+    // If the count was already over the limit, there is no table to measure.
     const excess =
       limitError(settings, { rows, bytes: 0 }) ?? limitError(settings, await source.measure(table));
     if (excess) throw excess;

@@ -32,7 +32,7 @@ const selectionSchema = z.object({
   force: z.boolean(),
   copy: z.object({ table: z.string(), bytesBilled: z.number() }).optional(),
 });
-/** A run's own marks. They fix what each position in its files means, whatever changes later. */
+/** A sync's `marks.own`. It fixes what each position in a run's files means, whatever changes. */
 export type FieldSelection = z.output<typeof selectionSchema>;
 
 export const parseSelection = (own: unknown): FieldSelection => selectionSchema.parse(own);
@@ -57,7 +57,7 @@ const typeName = ({ type, scale }: SyncColumn) => (scale ? `${type} of scale ${s
 
 const isJson = ({ type }: SyncColumn) => type === 'JSON' || type === 'VARIANT';
 
-/** What the sink would lose that the config has not given up. */
+/** The columns that the sink would lose or retype, other than those that the config has dropped. */
 function losses(settings: Sync, before: FieldSelection, columns: readonly SyncColumn[]): string[] {
   const now = new Map(columns.map((column) => [column.name.toLowerCase(), column]));
   const untyped = columns.filter(({ type }) => type === UNTYPED).map(({ name }) => name);

@@ -11,7 +11,7 @@ import type { SinkDialect } from './ports.ts';
 import { exportColumnName } from './query.ts';
 import { flatteningOf, parseSelection } from './selection.ts';
 
-/** Holds a retyped column's old values until the new ones are committed. No field has such a name. */
+/** Prefixes a retyped column until its new values are committed. No field has such a name. */
 const RETYPED = 'firn: retyped ';
 
 /** DESCRIBE adds a default length, and under DEFAULT_DDL_COLLATION a collation. */

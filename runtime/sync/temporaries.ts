@@ -3,7 +3,7 @@ import type { SyncSource } from './ports.ts';
 
 const RANDOM_CHARACTERS = 5;
 
-/** From the job's id, which is random, so that a restart finds the table. */
+/** The name follows from the job's id, which is random, so that a restart finds the table. */
 export function temporaryName(object: string, jobId: string): string {
   const digest = createHash('sha256').update(jobId).digest().readUInt32BE().toString(36);
   return `EA_TEMP_${digest.padStart(RANDOM_CHARACTERS, '0').slice(-RANDOM_CHARACTERS)}_${object}`;

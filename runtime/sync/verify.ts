@@ -41,7 +41,7 @@ async function sourceFingerprint(
   return source.queryOneRow(query, copy).finally(() => source.drop(copy));
 }
 
-/** Holds the sink against the ledger's count, and then against the source, column by column. */
+/** Compares the sink with the ledger's count, and then with the source, column by column. */
 export async function compareWithSource(settings: Sync, ports: SyncPorts): Promise<Difference[]> {
   const [head] = await ports.warehouse.heads();
   const object = await ports.source.describe();

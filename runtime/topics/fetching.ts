@@ -8,7 +8,7 @@ import type { Fetched, Message, Partition, Topics } from '../ports/topics.ts';
 
 const RETRY_MS = 2 * SECOND_MS;
 const SAMPLED_MESSAGES = 100;
-/** A quota's pauses are some ten seconds each. */
+/** How long a partition may send nothing. A quota pauses it for some ten seconds at a time. */
 export const STALL_MS = 2 * MINUTE_MS;
 
 /** How long to wait after a fetch that got no further. */
@@ -25,7 +25,7 @@ export const stalledPartitionError = (
     "raise the consumer_byte_rate quota of Firn's client id, which is its group, or see whether the broker can read its tiered storage",
   );
 
-/** Fetches from below the end until it gets further. */
+/** Repeats a fetch below the partition's end until it advances, or throws once it has stalled. */
 export async function fetchFurther(
   topics: Topics,
   clock: Clock,

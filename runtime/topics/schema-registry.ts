@@ -1,8 +1,8 @@
 const FRAME_BYTES = 5;
 
 /**
- * Says so if a message starts as Schema Registry's serializers write one: a zero, then the schema's
- * id in four bytes. The id's first byte is zero too, which tells it from text in UTF-16.
+ * Returns a reason to refuse a message in Schema Registry's framing: a zero, then the schema's id
+ * in four bytes. The id's first byte is zero too, which tells it from text in UTF-16.
  */
 export function schemaRegistryRefusal(message: Uint8Array): string | undefined {
   if (message.length < FRAME_BYTES || message[0] !== 0 || message[1] !== 0) return undefined;

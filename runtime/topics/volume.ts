@@ -4,7 +4,7 @@ import type { Clock } from '../core/clock.ts';
 import type { Topics } from '../ports/topics.ts';
 import { firstMessages } from './fetching.ts';
 
-/** A day's messages, by how many the topics hold, and the age and size of their oldest. */
+/** Estimates a day's volume from the topics' message counts and their oldest messages. */
 export async function topicVolume(
   topics: Topics,
   names: readonly string[],
