@@ -13,13 +13,13 @@ export class LeaseTaken extends Error {
 }
 
 /** The leases that this process holds. Undefined until `trackLeases` is called. */
-let held: Set<{ abandon(): Promise<void> }> | undefined;
+let heldLeases: Set<{ abandon(): Promise<void> }> | undefined;
 
 /** For an interrupted command: returns a function that releases each lease acquired from now on. */
 export function trackLeases(): () => Promise<void> {
-  held ??= new Set();
+  heldLeases ??= new Set();
   return async () => {
-    await Promise.all([...(held ?? [])].map((lease) => lease.abandon()));
+    await Promise.all([...(heldLeases ?? [])].map((lease) => lease.abandon()));
   };
 }
 
@@ -58,7 +58,7 @@ export class Lease<State extends BaseState> {
 
   /** Acquires the lease, runs the work and always releases it. Undefined if another worker has it. */
   async hold<Result>(work: LeasedWork<State, Result>): Promise<Result | undefined> {
-    held?.add(this);
+    heldLeases?.add(this);
     try {
       await this.#acquire();
       const result = await work.run();
@@ -73,7 +73,7 @@ export class Lease<State extends BaseState> {
       });
       throw error;
     } finally {
-      held?.delete(this);
+      heldLeases?.delete(this);
     }
   }
 
@@ -81,8 +81,8 @@ export class Lease<State extends BaseState> {
     await this.#store.update((state) => {
       const leftMs = (state.lease?.until ?? 0) - this.#ports.clock.now();
       // A lease far longer than any that is granted came from a wrong clock.
-      const live = leftMs > 0 && leftMs <= 2 * this.#ports.leaseMs;
-      if (live && state.lease?.owner !== this.#owner) throw new LeaseTaken();
+      const isLive = leftMs > 0 && leftMs <= 2 * this.#ports.leaseMs;
+      if (isLive && state.lease?.owner !== this.#owner) throw new LeaseTaken();
       this.#renew(state);
     });
   }

@@ -39,35 +39,35 @@ function remove(data: unknown, [key, ...rest]: readonly PropertyKey[]): boolean 
 export function parseState<State>(
   text: string,
   name: string,
-  known: StateFormat<State>,
+  format: StateFormat<State>,
 ): { state: State; damage?: string } {
   const data = jsonOf(text);
   if (!isRecord(data)) {
     const paused = /"paused": *true/.test(text);
     return {
-      state: known.schema.parse({ format: known.version, paused }),
+      state: format.schema.parse({ format: format.version, paused }),
       damage: 'it is not a JSON object',
     };
   }
-  if (typeof data.format === 'number' && data.format > known.version) {
+  if (typeof data.format === 'number' && data.format > format.version) {
     throw new FirnError(
       'unavailable',
-      `the state object ${name} has format ${data.format}, and this release reads ${known.version}`,
+      `the state object ${name} has format ${data.format}, and this release reads ${format.version}`,
       'upgrade Firn to the release that wrote it',
     );
   }
   // Every release writes this key, so its absence is damage, and its default would end a pause.
   const invalid = 'paused' in data ? [] : ['paused'];
   for (;;) {
-    const { data: state, error } = known.schema.safeParse(data);
+    const { data: state, error } = format.schema.safeParse(data);
     if (!error) {
       if (invalid.length === 0) return { state };
-      known.afterDamage?.(state);
+      format.afterDamage?.(state);
       return { state, damage: `${invalid.slice(0, 3).join(', ')} could not be read` };
     }
     const path = error.issues[0]?.path ?? [];
     invalid.push(path.join('.'));
-    if (path[0] === 'format') data.format = known.version;
+    if (path[0] === 'format') data.format = format.version;
     // When in doubt, pause: that cannot load against the operator's wish.
     else if (path[0] === 'paused') data.paused = true;
     else if (!remove(data, invalid.length > MAX_SMALL_REMOVALS ? path.slice(0, 1) : path))

@@ -31,11 +31,11 @@ export function sliceFilter(
   heads: LedgerHeads,
   notes: readonly LedgerNote[],
 ) {
-  const [noted = ''] = settings.initialLoad ? [] : notesNamed(notes, START).map(String);
+  const [firstDate = ''] = settings.initialLoad ? [] : notesNamed(notes, START).map(String);
   return ({ type, date }: Ga4Slice): boolean =>
     settings.exports.includes(type) &&
     date >= (settings.startDate ?? '') &&
-    (date >= noted || sliceName({ type, date }) in heads);
+    (date >= firstDate || sliceName({ type, date }) in heads);
 }
 
 /** Lists the dataset, describes the tables that may have changed, and plans their loads. */
@@ -43,7 +43,7 @@ export async function checkGa4Source(
   settings: Ga4Property,
   { source, clock, extractQuota }: Ga4Ports,
   state: StagedState,
-  scope: { everything: boolean; also: ReadonlySet<string> },
+  scope: { isFullCheck: boolean; also: ReadonlySet<string> },
 ): Promise<SourceCheck> {
   const all = await listGa4Tables(source);
   const dates = all.map(({ date }) => date).sort();
@@ -63,7 +63,7 @@ export async function checkGa4Source(
 
   const mayHaveChanged = listed.filter(({ slice, createdAt }) => {
     const detail = state.heads[slice]?.detail;
-    if (scope.everything || detail?.version.createdAt !== createdAt) return true;
+    if (scope.isFullCheck || detail?.version.createdAt !== createdAt) return true;
     // Measured at the previous check, so that the first check after 72 hours still describes it.
     const recent = (state.checkedAt ?? 0) < createdAt + SETTLING_MS;
     const hasProblem = slice in state.failures || slice in state.holds;
@@ -82,11 +82,11 @@ export async function checkGa4Source(
       !(slice in state.heads || slice in state.failures) && reloadsOf(slice).length === 0,
   );
   const later = new Set(extractQuota ? backlog.slice(MAX_BACKLOG_DESCRIBES) : []);
-  const looked = newestFirst.filter((table) => !later.has(table));
+  const toDescribe = newestFirst.filter((table) => !later.has(table));
 
   const tables: Ga4Table[] = [];
   const unreadable = new Map<string, Fault>();
-  await pLimit(PARALLEL_DESCRIBES).map(looked, async ({ name, slice, type, date }) => {
+  await pLimit(PARALLEL_DESCRIBES).map(toDescribe, async ({ name, slice, type, date }) => {
     try {
       const table = await source.describe(name);
       if (table) tables.push({ ...table, type, date });

@@ -28,7 +28,7 @@ function columnsOf(
     if (repeated) return [{ path, type: 'ARRAY' }];
     if (type === 'RECORD' && path.length < MAX_DEPTH)
       return columnsOf(inner, excluded.within(name), path);
-    return [{ path, type: VALUE_TYPES.find((known) => known === type) ?? 'VARIANT' }];
+    return [{ path, type: VALUE_TYPES.find((it) => it === type) ?? 'VARIANT' }];
   });
 }
 
@@ -60,10 +60,12 @@ export function columnNotes(
   excluded: Exclusion,
   notes: readonly LedgerNote[],
 ): LedgerNote[] {
-  const known = new Map(knownColumns(notes, [type]).map((column) => [keyOf(column), column.type]));
-  let room = MAX_COLUMNS - known.size;
+  const knownTypes = new Map(
+    knownColumns(notes, [type]).map((column) => [keyOf(column), column.type]),
+  );
+  let room = MAX_COLUMNS - knownTypes.size;
   const added = columnsOf(fields, excluded).filter((column) => {
-    const before = known.get(keyOf(column));
+    const before = knownTypes.get(keyOf(column));
     return before ? widened(before, column.type) !== before : room-- > 0;
   });
   return added.length > 0 ? [{ name: noteName(type), value: added }] : [];

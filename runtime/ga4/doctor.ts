@@ -60,7 +60,7 @@ async function sendCanary(
   const runId = `doctor-${ports.newId()}`;
   const folder = runFolder(runId, 1);
   const loads = [canaryLoad(runId, folder, CANARY_ROWS)];
-  const delivery = new StagedFiles(ports, stagingPrefix);
+  const stagedFiles = new StagedFiles(ports, stagingPrefix);
   const scratch = new CanaryTables(ports, settings.property, folder);
   const landed = async () => (await landing.count([folder])).get(folder) ?? 0;
   const staged = () => stagingBucket.list(`${stagingPrefix}run=${runId}/`);
@@ -79,7 +79,7 @@ async function sendCanary(
   });
   if (exported && pipe) {
     await checks.check('canary: pipe', async () => {
-      const state = await delivery.awaitPipe(loads, Infinity);
+      const state = await stagedFiles.awaitPipe(loads, Infinity);
       const rows = await landed();
       ensure(
         rows === CANARY_ROWS,
@@ -126,16 +126,16 @@ export async function ga4Doctor(
   const checks = new Checklist();
   const hasState = await checks.check('state', async () => {
     await store.read();
-    const found = await new Lease(store, ports).hold({
+    const detail = await new Lease(store, ports).hold({
       run: async () => 'the state object can be read and written',
     });
-    ensure(found !== undefined, 'a worker is loading this property', STOP_THE_WORKER);
-    return found;
+    ensure(detail !== undefined, 'a worker is loading this property', STOP_THE_WORKER);
+    return detail;
   });
   await checks.check('source tables', () => checkSource(settings, ports));
-  const reached = await checks.check('ledger', () => checkLedger(settings, ports));
+  const hasLedger = await checks.check('ledger', () => checkLedger(settings, ports));
   await ports.doctor.checkEnvironment(checks);
-  if (hasState && reached) {
+  if (hasState && hasLedger) {
     // With the lease, no worker sweeps the canary out of the landing table.
     const isSent = await new Lease(store, ports).hold({
       run: () => sendCanary(settings, ports, checks, store).then(() => true),

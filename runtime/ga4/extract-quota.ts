@@ -45,12 +45,15 @@ const total = (all: readonly Amount[]): Amount => ({
 function allowance(claims: readonly Claim[], property: string, budget: Amount): Amount {
   const latest = new Map(claims.map((claim) => [claim.property, claim.wantsMore]));
   latest.set(property, true);
-  const wanting = [...latest.values()].filter(Boolean).length;
+  const competitors = [...latest.values()].filter(Boolean).length;
   const used = total(claims);
-  const own = total(claims.filter((claim) => claim.property === property));
+  const usedByProperty = total(claims.filter((claim) => claim.property === property));
   const byFinished = total(claims.filter((claim) => !latest.get(claim.property)));
   const [jobs = 0, bytes = 0] = MEASURES.map((it) =>
-    Math.min(budget[it] - used[it], (budget[it] - byFinished[it]) / wanting - own[it]),
+    Math.min(
+      budget[it] - used[it],
+      (budget[it] - byFinished[it]) / competitors - usedByProperty[it],
+    ),
   );
   return { jobs, bytes };
 }
@@ -65,8 +68,8 @@ export function extractQuotaLimiter(
   const budget = { jobs: quota.jobs * share, bytes: quota.bytes * share };
   return async (batch: readonly PlannedLoad[], isLast: boolean): Promise<PlannedLoad[]> => {
     const now = clock.now();
-    const old = batch.filter((step) => step.read.by === 'extract' && !isRecent(step, now));
-    if (old.length === 0) return [...batch];
+    const backfill = batch.filter((step) => step.read.by === 'extract' && !isRecent(step, now));
+    if (backfill.length === 0) return [...batch];
 
     const claim = async (steps: readonly PlannedLoad[], wantsMore: boolean) => {
       const { jobs, bytes } = total(
@@ -77,10 +80,10 @@ export function extractQuotaLimiter(
       return name;
     };
     // Claimed before it is checked, so that of two concurrent claims at least one sees the other.
-    const whole = await claim(old, !isLast);
+    const batchClaim = await claim(backfill, !isLast);
     const listOthers = async () =>
       (await stateBucket.list(PREFIX))
-        .filter(({ name }) => name !== whole)
+        .filter(({ name }) => name !== batchClaim)
         .map(({ name }) => parseClaim(name));
     const liveOf = (all: readonly Claim[]) =>
       all.filter(({ at }) => now - at < DAY_MS).sort((a, b) => a.at - b.at);
@@ -88,7 +91,7 @@ export function extractQuotaLimiter(
     // After a deploy, an early property takes only a small share until all others have woken.
     const startupLeftMs = (liveOf(claims)[0]?.at ?? now) + STARTUP_WINDOW_MS - now;
     const earlier = liveOf(claims).filter((it) => it.property === property);
-    const claimed = total([parseClaim(whole), ...earlier]);
+    const claimed = total([parseClaim(batchClaim), ...earlier]);
     const isLarge = MEASURES.some((it) => claimed[it] > budget[it] / MAX_PROPERTIES_AT_START);
     if (startupLeftMs > 0 && isLarge) {
       await clock.sleep(startupLeftMs);
@@ -100,18 +103,20 @@ export function extractQuotaLimiter(
     const isFirst = !live.some((it) => it.property === property && it.jobs > 0);
     const forFirst = isFirst ? budget.bytes + quota.bytes * MAX_OVERSHOOT - total(live).bytes : 0;
     let bytes = 0;
-    const granted = old.filter(({ version }, at) => {
+    const granted = backfill.filter(({ version }, at) => {
       bytes += version.bytes;
       return at + 1 <= left.jobs && (bytes <= left.bytes || (at === 0 && bytes <= forFirst));
     });
-    if (granted.length < old.length) {
+    if (granted.length < backfill.length) {
       await claim(granted, true);
-      await stateBucket.delete(whole);
+      await stateBucket.delete(batchClaim);
     }
 
     // Others' expired claims are left a day longer, so that hundreds do not delete the same ones.
-    const spent = claims.filter((it) => now - it.at > (it.property === property ? 1 : 2) * DAY_MS);
-    await pLimit(8).map(spent.slice(0, 100), ({ name }) => stateBucket.delete(name));
-    return batch.filter((step) => !old.includes(step) || granted.includes(step));
+    const expired = claims.filter(
+      (it) => now - it.at > (it.property === property ? 1 : 2) * DAY_MS,
+    );
+    await pLimit(8).map(expired.slice(0, 100), ({ name }) => stateBucket.delete(name));
+    return batch.filter((step) => !backfill.includes(step) || granted.includes(step));
   };
 }

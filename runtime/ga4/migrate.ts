@@ -26,8 +26,8 @@ function connectorSchema(settings: Ga4Property, from = ''): [string, string] {
       `--from "${from}" is not a schema; write DATABASE.SCHEMA, where the connector's tables are`,
     );
   }
-  const own = snowflakeNames(settings.deployment);
-  if (database === own.database && schema === own.schema) {
+  const firnNames = snowflakeNames(settings.deployment);
+  if (database === firnNames.database && schema === firnNames.schema) {
     throw new UsageError(
       `--from ${from} is Firn's own schema; give Firn a new one beside the connector's`,
     );
@@ -130,7 +130,7 @@ export async function migrateFromConnector(
     if (options.apply) await copyDays(settings, ports, from, type, copy);
 
     const sink = database.dialect.table(snowflakeNames(settings.deployment).inSchema(name));
-    const own = new Map((await daysIn(database, sink)).map(({ date, rows }) => [date, rows]));
+    const sinkRows = new Map((await daysIn(database, sink)).map(({ date, rows }) => [date, rows]));
     return {
       table,
       copy,
@@ -141,7 +141,7 @@ export async function migrateFromConnector(
           ({ date, complete }) =>
             complete && (options.apply || !copy.some((day) => day.date === date)),
         )
-        .map(({ date, rows }) => ({ date, theirs: rows, ours: own.get(date) ?? 0 }))
+        .map(({ date, rows }) => ({ date, theirs: rows, ours: sinkRows.get(date) ?? 0 }))
         .filter(({ theirs, ours }) => theirs !== ours),
     };
   }
@@ -150,13 +150,16 @@ export async function migrateFromConnector(
   try {
     for (const type of settings.sinks) tables.push(await migrateTable(type));
   } finally {
-    if (options.apply) await showInState(ports, store);
+    if (options.apply) await copyHeadsToState(ports, store);
   }
   return { applied: options.apply, tables };
 }
 
 /** Lets `status` show the copied days at once, and makes the next run reread the ledger. */
-async function showInState({ warehouse }: Ga4Ports, store: StateStore<StagedState>): Promise<void> {
+async function copyHeadsToState(
+  { warehouse }: Ga4Ports,
+  store: StateStore<StagedState>,
+): Promise<void> {
   const heads = headsOf(await warehouse.heads());
   await store.readAndUpdate((state) => {
     state.heads = { ...heads, ...state.heads };

@@ -7,7 +7,7 @@ export const settledBefore = (table: SourceTable, time: number): boolean =>
   !table.streaming && table.version.modifiedAt < time;
 
 /** Replaces the slice: up to a cursor while more rows are expected, and else by the free extract. */
-function whole(table: SourceTable, until: number, closing: boolean, reason: string) {
+function replaceWhole(table: SourceTable, until: number, closing: boolean, reason: string) {
   if (closing && !table.streaming) return replaceBySnapshot(table, reason);
   // A table younger than the safety lag has nothing that can be read yet.
   return until > table.version.createdAt ? replaceUpTo(until, reason) : undefined;
@@ -26,7 +26,7 @@ export function decideIntraday(
   { requested, closing }: { requested: boolean; closing: boolean },
 ): Decision | undefined {
   if (head?.detail.version.createdAt !== table.version.createdAt) {
-    return whole(table, table.readableUntil, closing, head ? 're-created' : 'new');
+    return replaceWhole(table, table.readableUntil, closing, head ? 're-created' : 'new');
   }
 
   const cursor = cursorOf(head);
@@ -40,9 +40,9 @@ export function decideIntraday(
 
   const settled = settledBefore(table, cursor);
   const until = settled ? cursor : Math.max(cursor, table.readableUntil);
-  if (requested) return whole(table, until, closing, 'requested');
+  if (requested) return replaceWhole(table, until, closing, 'requested');
   if (settled && table.version.rows !== head.sliceRows) {
-    return whole(table, until, closing, 'count differs');
+    return replaceWhole(table, until, closing, 'count differs');
   }
   if (until === cursor && !final) return undefined;
   return {

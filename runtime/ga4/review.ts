@@ -11,14 +11,14 @@ import { parseSlice } from './slices.ts';
 /** A loss of no more rows than this is never held, whatever share of the slice it is. */
 const SHRINK_FLOOR_ROWS = 100;
 
-function moved(run: Run, table: SourceTable): boolean {
+function hasTableChanged(run: Run, table: SourceTable): boolean {
   // Only an extract's row count comes from the version; a query counts its own rows.
   if (run.read.by === 'extract') return !sameVersion(run.version, table.version);
   return run.version.createdAt !== table.version.createdAt;
 }
 
 /** The source's count of rows before `until`, if that is free or this is the final ingestion. */
-async function audit(source: SourceDataset, run: Run, table: SourceTable, until: number) {
+async function countInSource(source: SourceDataset, run: Run, table: SourceTable, until: number) {
   if (settledBefore(table, until)) return { rows: table.version.rows, bytesBilled: 0 };
   return run.reason === 'final' ? source.countUntil(run.table, until) : undefined;
 }
@@ -54,10 +54,11 @@ export async function reviewExport(
   const table = await source.describe(run.table);
   // The export of a deleted table is its last copy, but a smaller one cannot be confirmed.
   if (!table) return after < before ? { verdict: 'stale' } : { verdict: 'publish', bytesBilled };
-  if (moved(run, table)) return { verdict: 'stale' };
+  if (hasTableChanged(run, table)) return { verdict: 'stale' };
 
   const { read } = run;
-  const counted = read.by === 'appends' ? await audit(source, run, table, read.until) : undefined;
+  const counted =
+    read.by === 'appends' ? await countInSource(source, run, table, read.until) : undefined;
   if (read.by === 'appends' && counted && counted.rows !== after) {
     const byCursor = run.action === 'append' && (table.streaming || !run.marks.closed);
     const decision = byCursor

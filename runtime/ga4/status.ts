@@ -69,9 +69,9 @@ export function ga4Status(settings: Ga4Property, state: StagedState, now: number
 export function statusNotesOf({ sinks }: Ga4Property, state: StagedState): LedgerNote[] {
   const problems = stagedProblems(state).sort((a, b) => a.at.localeCompare(b.at));
   return sinks.map((type) => {
-    const isIts = (slice = '') => parseSlice(slice).type === type;
-    const problem = problems.findLast(({ slice }) => isIts(slice));
-    const waiting = state.waiting.filter(isIts).length;
+    const isOfType = (slice = '') => parseSlice(slice).type === type;
+    const problem = problems.findLast(({ slice }) => isOfType(slice));
+    const waiting = state.waiting.filter(isOfType).length;
     const reloads = openRequests(state).filter((request) => (request.type ?? type) === type);
     const value = {
       ...(waiting > 0 && { waiting }),

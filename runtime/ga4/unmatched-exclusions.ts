@@ -37,16 +37,16 @@ export async function withExclusionNotes(
   settings: Ga4Property,
   source: SourceDataset,
   state: StagedState,
-  found: SourceCheck,
+  check: SourceCheck,
 ): Promise<SourceCheck> {
   const isNew = (entry: string) =>
     !isNoted(state, ABSENT, entry) && !isNoted(state, PRESENT, entry);
-  if (!unknownEntries(settings).some(isNew)) return found;
+  if (!unknownEntries(settings).some(isNew)) return check;
 
   const readable = Object.values(state.heads)
-    .filter(({ slice }) => found.listed.has(slice) && !found.unreadable.has(slice))
+    .filter(({ slice }) => check.listed.has(slice) && !check.unreadable.has(slice))
     .sort((a, b) => a.slice.localeCompare(b.slice));
-  const notes = [...found.notes];
+  const notes = [...check.notes];
   for (const type of settings.exports) {
     const newest = readable.findLast(({ slice }) => parseSlice(slice).type === type);
     if (!newest) continue;
@@ -57,7 +57,7 @@ export async function withExclusionNotes(
       if (!isKind(error, 'bad-data')) throw error;
     }
   }
-  return { ...found, notes };
+  return { ...check, notes };
 }
 
 /** Reads only the state. Correcting the config ends the problem at once. */

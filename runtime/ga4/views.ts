@@ -80,13 +80,13 @@ export function ga4Views(
   const { inSchema } = snowflakeNames(settings.deployment);
   const tableOf = (type: ExportType) => dialect.name(inSchema(sinkName(property, type)));
   const names = ga4ViewNames(settings);
-  const own = ['SOURCE_TABLE_DATE'];
+  const passedThrough = ['SOURCE_TABLE_DATE'];
 
   const views: [ObjectName, string][] = sinks.map((type) => [
     names.typed(type),
     typedQuery(dialect, knownColumns(notes, [type]), {
       lists: EVENT_EXPORTS.includes(type) ? EVENT_LISTS : USER_LISTS,
-      own,
+      own: passedThrough,
       rows: tableOf(type),
     }),
   ]);
@@ -94,7 +94,7 @@ export function ga4Views(
   if (events.length > 0) {
     const query = typedQuery(dialect, knownColumns(notes, events), {
       lists: EVENT_LISTS,
-      own: [...own, 'SOURCE_EXPORT'],
+      own: [...passedThrough, 'SOURCE_EXPORT'],
       rows: bestRows(events.map((type) => ({ type, table: tableOf(type) }))),
     });
     views.push([names.events, query]);

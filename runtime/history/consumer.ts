@@ -14,7 +14,7 @@ export const MAX_AWAITING_FILES = 9000;
 
 export const TRANSFER_BACKLOG_FULL: Fault = {
   message: `${MAX_AWAITING_FILES} files await a transfer, so the consumer has stopped; events wait in Kafka for as long as it keeps them`,
-  remedy: 'mend or start the transfer, or schedule it more often; the consumer then goes on',
+  remedy: 'fix or start the transfer, or schedule it more often; the consumer then resumes',
 };
 
 /** Reads one topic into the archive, up to the end offsets that it had when the run began. */
@@ -77,11 +77,11 @@ export class Consumer {
           'Kafka has lost data, as after an unclean leader election; produce those events again',
       });
     }
-    this.#noteProgress();
+    this.#updateProgress();
   }
 
   /** Reads one batch from each partition that is behind. Returns the wait if none advanced. */
-  async takeTurn(deadline: number): Promise<number> {
+  async readBatches(deadline: number): Promise<number> {
     const { topics, clock, log } = this.#ports;
     const { batchSize } = this.#settings;
     const pauses: number[] = [];
@@ -112,7 +112,7 @@ export class Consumer {
       this.#behind = this.#behind.filter((it) => it !== entry);
       if (file && file.end < source.end)
         this.#behind.push({ source, readUntil: messageTime ?? entry.readUntil });
-      this.#noteProgress();
+      this.#updateProgress();
       if (!file) continue;
       if (file.lost > 0) {
         const first = file.from || firstSeen;
@@ -133,12 +133,12 @@ export class Consumer {
   }
 
   /** Records that the broker has sent nothing for too long. */
-  noteStall(): void {
+  reportStall(): void {
     const source = this.#behind[0]?.source;
     if (source) this.faults.push(faultOf(stalledPartitionError(source, this.#position(source))));
   }
 
-  #noteProgress(): void {
+  #updateProgress(): void {
     const before = this.#summary.readUntil;
     const times = this.#behind.map(({ readUntil }) => readUntil ?? before ?? this.#startedAt);
     this.#summary.readUntil = Math.min(this.#startedAt, ...times);

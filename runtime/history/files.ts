@@ -50,16 +50,16 @@ const fileMetadataSchema = z.object({
 export type FileMetadata = z.output<typeof fileMetadataSchema>;
 export type EventsFile = FileMetadata & { readonly name: string; readonly createdAt: number };
 
-export const printMetadata = (facts: FileMetadata): Record<string, string> => ({
+export const printMetadata = (fields: FileMetadata): Record<string, string> => ({
   format: ARCHIVE_FORMAT,
   ...Object.fromEntries(
-    Object.entries(fileMetadataSchema.parse(facts)).map(([key, value]) => [key, String(value)]),
+    Object.entries(fileMetadataSchema.parse(fields)).map(([key, value]) => [key, String(value)]),
   ),
 });
 
 export function eventsFileOf({ name, createdAt, metadata }: ArchivedFile): EventsFile {
-  const facts = fileMetadataSchema.safeParse(metadata).data;
-  if (facts && metadata.format === ARCHIVE_FORMAT) return { ...facts, name, createdAt };
+  const fields = fileMetadataSchema.safeParse(metadata).data;
+  if (fields && metadata.format === ARCHIVE_FORMAT) return { ...fields, name, createdAt };
   throw new FirnError(
     'bad-data',
     `${name} is not an archive file of format ${ARCHIVE_FORMAT}`,

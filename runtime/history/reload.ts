@@ -54,8 +54,8 @@ async function drain(
     await recordSwap(ports, swap, 'begun');
     // Someone may have enabled the transfer before the swap was recorded, so check it again.
     const again = await transfers.status(table);
-    const isStill = !again.enabled && !again.running && (again.succeededAt ?? 0) === cutoff;
-    return { reload: isStill ? { ...reload, cutoff } : reload, waiting: false };
+    const isUnchanged = !again.enabled && !again.running && (again.succeededAt ?? 0) === cutoff;
+    return { reload: isUnchanged ? { ...reload, cutoff } : reload, waiting: false };
   }
   if (!status.enabled) return { reload, waiting: !(await enableTransfer(ports, table)) };
   if (drained) {
@@ -67,7 +67,7 @@ async function drain(
   const { drainingSince } = reload;
   if (drainingSince !== null && status.failure && status.failure.at >= drainingSince) {
     const message = `the transfer that has to precede the reload failed: ${status.failure.message}`;
-    const remedy = `mend the transfer, or run \`firn reload --cancel ${reload.id}\` to release the consumer`;
+    const remedy = `fix the transfer, or run \`firn reload --cancel ${reload.id}\` to release the consumer`;
     const error = new FirnError('refused', message, remedy);
     return { reload: { ...reload, drainingSince: null }, waiting: true, error };
   }

@@ -38,7 +38,7 @@ async function replayOne(
   if (rows.length === 0) return undefined;
   const replay = earlier.length + 1;
   const offsets = rows.reduce((sum, { offset }) => sum + BigInt(offset), 0n);
-  const facts = {
+  const metadata = {
     ...file,
     replay,
     offsets,
@@ -49,7 +49,7 @@ async function replayOne(
   };
   const content = Buffer.from(rows.map(({ line }) => line).join(''));
   return eventsFileOf(
-    await archive.create(replayFile(topic.table, file, replay), content, printMetadata(facts)),
+    await archive.create(replayFile(topic.table, file, replay), content, printMetadata(metadata)),
   );
 }
 
@@ -80,12 +80,12 @@ export async function replayDeadLetters(settings: History, ports: HistoryPorts) 
     const totals = { replayed: 0, left: 0 };
     for (const topic of settings.topics) {
       // Should this fail halfway, the next run counts the archive's files for itself.
-      const known = store.state.tables[topic.table];
+      const previous = store.state.tables[topic.table];
       await lease.update((state) => {
-        if (known) state.tables[topic.table] = { ...known, needsRecount: true };
+        if (previous) state.tables[topic.table] = { ...previous, needsRecount: true };
       });
       const { files, added } = await replayTopic(ports, topic);
-      const summary = recountArchive(known, files, added.length);
+      const summary = recountArchive(previous, files, added.length);
       await lease.update((state) => {
         state.tables[topic.table] = summary;
       });

@@ -23,7 +23,7 @@ export interface KafkaEvent {
 export type ConvertedEvent = { readonly line: string } | { readonly reason: string };
 
 /** Prefixes an invalid event's message with the field that it is about. */
-const about = (field: string, error: unknown): unknown =>
+const withField = (field: string, error: unknown): unknown =>
   error instanceof InvalidEvent ? new InvalidEvent(`${field}: ${error.message}`) : error;
 
 /** Prints a column as a comma and a JSON member, or as nothing for a null. */
@@ -35,7 +35,10 @@ function columnWriter({ name, type, path = name, format }: HistoryTopic['columns
     try {
       return value === null ? '' : `,"${name}":${encode(value)}`;
     } catch (error) {
-      throw about(`${abbreviate(value)} at ${path} does not fit the ${type} column ${name}`, error);
+      throw withField(
+        `${abbreviate(value)} at ${path} does not fit the ${type} column ${name}`,
+        error,
+      );
     }
   };
 }
@@ -51,22 +54,22 @@ export function eventConverter(settings: HistoryTopic): (event: KafkaEvent) => C
   const readTime = timestampReader({ format: timeFormat, key: 'timeFormat' });
   const writers = columns.map(columnWriter);
 
-  function timestampOf(stated: unknown, messageTime: number): string {
+  function timestampOf(eventTime: unknown, messageTime: number): string {
     try {
-      if (stated !== null) return readTime(stated);
+      if (eventTime !== null) return readTime(eventTime);
       if (messageTime >= 0) return fromEpochMs(messageTime);
       throw new InvalidEvent('the message has none either; set timeField');
     } catch (error) {
-      throw about(`no usable time: ${timeField} is ${abbreviate(stated)}`, error);
+      throw withField(`no usable time: ${timeField} is ${abbreviate(eventTime)}`, error);
     }
   }
 
   function lineOf({ topic, partition, offset, time, value }: KafkaEvent): string {
     const { event, payload } = parseEvent(value, writers.length > 0);
-    let stated = findTime(event);
-    if (mayBeRounded(stated, payload)) stated = findTime(parseEvent(value, true).event);
+    let eventTime = findTime(event);
+    if (mayBeRounded(eventTime, payload)) eventTime = findTime(parseEvent(value, true).event);
 
-    let line = `{"timestamp":"${timestampOf(stated, time)}","kafka_topic":"${topic}","kafka_partition":${partition},"kafka_offset":${offset}`;
+    let line = `{"timestamp":"${timestampOf(eventTime, time)}","kafka_topic":"${topic}","kafka_partition":${partition},"kafka_offset":${offset}`;
     for (const write of writers) line += write(event);
     line += `,"payload":${payload}}\n`;
     // A character has at most three bytes, so most lines need no count.

@@ -63,7 +63,7 @@ const stateSchema = z.object({
   checkedAt: z.number().nullable().default(null),
   tables: z.record(z.string(), summarySchema).default({}),
   reloads: z.array(reloadSchema).default([]),
-  /** The problems of the last run, by table. */
+  /** The problems of the last run, each with its table as `slice`. */
   troubles: z.array(faultSchema.extend({ slice: z.string() })).default([]),
 });
 export type HistoryState = z.output<typeof stateSchema>;
@@ -117,21 +117,21 @@ export function summariseArchive(files: readonly EventsFile[]): ArchiveSummary {
 }
 
 /**
- * Counts the archive's files again. No count or offset drops below `previous`, so that a reload
+ * Recounts the archive. The file count and the chain ends never drop, so that a reload
  * still notices a file that is gone. `added` files were written since `previous` was.
  */
 export function recountArchive(
-  known: ArchiveSummary | undefined,
+  previous: ArchiveSummary | undefined,
   files: readonly EventsFile[],
   added = 0,
 ): ArchiveSummary {
   const summary = summariseArchive(files);
-  if (!known) return summary;
-  for (const [chain, end] of Object.entries(known.ends)) {
+  if (!previous) return summary;
+  for (const [chain, end] of Object.entries(previous.ends)) {
     summary.ends[chain] = Math.max(summary.ends[chain] ?? 0, end);
   }
-  recordTransfer(summary, known.transferredAt);
-  const { starts, readUntil, behind } = known;
-  const fileCount = Math.max(summary.files, known.files + added);
+  recordTransfer(summary, previous.transferredAt);
+  const { starts, readUntil, behind } = previous;
+  const fileCount = Math.max(summary.files, previous.files + added);
   return { ...summary, starts, readUntil, behind, files: fileCount };
 }

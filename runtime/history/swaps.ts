@@ -48,15 +48,15 @@ export async function advanceSwap(
 export async function abandonOpenSwaps(
   ports: HistoryPorts,
   table: string,
-  own?: string,
+  exceptId?: string,
 ): Promise<boolean> {
-  const notes = await ports.archive.list(folderOf(table));
+  const records = await ports.archive.list(folderOf(table));
   const ended = new Set(
-    notes.filter((it) => it.metadata.stage === 'ended').map((it) => it.metadata.id),
+    records.filter((it) => it.metadata.stage === 'ended').map((it) => it.metadata.id),
   );
-  for (const { metadata, createdAt } of notes) {
+  for (const { metadata, createdAt } of records) {
     const { id } = metadata;
-    if (!id || id === own || ended.has(id)) continue;
+    if (!id || id === exceptId || ended.has(id)) continue;
     if (!(await ports.tables.abandon(table, id))) {
       if (ports.clock.now() < createdAt + OVERDUE_MS) return false;
       throw new FirnError(

@@ -12,15 +12,15 @@ export async function loadSummary(
   { name, dataset }: History,
   { archive, tables }: HistoryPorts,
   table: string,
-  known: ArchiveSummary | undefined,
+  cached: ArchiveSummary | undefined,
 ): Promise<ArchiveSummary> {
   // A state written before `awaitingRows` existed lacks those counts, so it is recounted.
   const isCurrent =
-    known && !known.needsRecount && known.awaitingRows.length === known.awaiting.length;
-  if (isCurrent && known.files > 0) return structuredClone(known);
+    cached && !cached.needsRecount && cached.awaitingRows.length === cached.awaiting.length;
+  if (isCurrent && cached.files > 0) return structuredClone(cached);
   // Counted before the listing, since another consumer may archive and load in between.
   const rows = await tables.rowCount(table);
-  const summary = recountArchive(known, await listEventFiles(archive, table));
+  const summary = recountArchive(cached, await listEventFiles(archive, table));
   if (summary.files > 0 || rows === 0) return summary;
   throw new FirnError(
     'refused',
@@ -54,7 +54,7 @@ async function surplusRows(
   summary: ArchiveSummary,
   rows: number,
 ): Promise<RowCountMismatch | undefined> {
-  const known = summary.tableEnds;
+  const cached = summary.tableEnds;
   const recount = async () => {
     const files = await listEventFiles(archive, table);
     Object.assign(summary, recountArchive(summary, files));
@@ -64,8 +64,8 @@ async function surplusRows(
   let files = await recount();
   if (rows <= archivedRows(summary)) return undefined;
   // This query is billed, so its answer is kept for a day.
-  const isFresh = known !== null && clock.now() - known.at < DAY_MS;
-  const tableEnds = isFresh ? known : { at: clock.now(), ends: await tables.ends(table) };
+  const isFresh = cached !== null && clock.now() - cached.at < DAY_MS;
+  const tableEnds = isFresh ? cached : { at: clock.now(), ends: await tables.ends(table) };
   if (!isFresh) files = await recount();
   summary.tableEnds = tableEnds;
 

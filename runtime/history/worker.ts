@@ -30,7 +30,7 @@ const RELOAD_POLL_MS = 15 * SECOND_MS;
 const FINISHED_RELOADS_KEPT = 20;
 
 /** One topic, and what this run has done for it. */
-interface Work {
+interface TopicRun {
   readonly topic: HistoryTopic;
   readonly summary: ArchiveSummary;
   readonly before: { readonly rows: number; readonly deadLetters: number };
@@ -81,14 +81,14 @@ export class HistoryWorker {
       })
       .finally(() => this.#ports.topics.close());
     if (!all) return report('busy');
-    const left =
+    const hasWorkLeft =
       this.#awaitsSwap ||
       all.some(({ consumer }) => consumer.isBehind) ||
       openReloads(this.#store.state).length > 0;
-    return report(left ? 'unfinished' : 'finished', all.flatMap(loadOf));
+    return report(hasWorkLeft ? 'unfinished' : 'finished', all.flatMap(loadOf));
   }
 
-  #problem(slice: string, fault: Fault, line: string = LOG_LINES.sliceFailed): void {
+  #addProblem(slice: string, fault: Fault, line: string = LOG_LINES.sliceFailed): void {
     if (this.#problems.some((it) => it.slice === slice && it.message === fault.message)) return;
     this.#problems.push({ slice, ...fault, at: this.#ports.clock.now() });
     this.#ports.log.error({ slice, ...fault }, line);
@@ -101,7 +101,7 @@ export class HistoryWorker {
       return true;
     } catch (error) {
       if (error instanceof LeaseTaken) throw error;
-      this.#problem(table, faultOf(error));
+      this.#addProblem(table, faultOf(error));
       return false;
     }
   }
@@ -137,7 +137,7 @@ export class HistoryWorker {
     }
   }
 
-  async #watchTransfer({ topic: { table }, summary }: Work, reloading: boolean): Promise<void> {
+  async #watchTransfer({ topic: { table }, summary }: TopicRun, reloading: boolean): Promise<void> {
     const { transfers, clock } = this.#ports;
     const status = await transfers.status(table);
     const { enabled, succeededAt } = status;
@@ -150,35 +150,35 @@ export class HistoryWorker {
     const mismatch = reloading
       ? undefined
       : await checkRowCount(this.#settings, this.#ports, table, summary);
-    if (mismatch) this.#problem(table, mismatch.fault);
+    if (mismatch) this.#addProblem(table, mismatch.fault);
     if (mismatch?.stopsReading) this.#aheadOfArchive.add(table);
     // The transfer was left disabled by a reload that was cancelled, or whose record is lost.
     if (!enabled && !reloading && !(await enableTransfer(this.#ports, table)))
       this.#awaitsSwap = true;
     const fault =
       transfers.scheduled && transferFault(this.#settings, status, summary, clock.now());
-    if (fault) this.#problem(table, fault, LOG_LINES.transferFailed);
+    if (fault) this.#addProblem(table, fault, LOG_LINES.transferFailed);
   }
 
-  async #open(topic: HistoryTopic): Promise<Work> {
-    const known = this.#lease.state.tables[topic.table];
-    const summary = await loadSummary(this.#settings, this.#ports, topic.table, known);
+  async #open(topic: HistoryTopic): Promise<TopicRun> {
+    const cached = this.#lease.state.tables[topic.table];
+    const summary = await loadSummary(this.#settings, this.#ports, topic.table, cached);
     const before = { rows: archivedRows(summary), deadLetters: summary.deadLetters };
     const consumer = new Consumer(this.#settings, topic, this.#ports, summary);
     return { topic, summary, before, consumer };
   }
 
   /** Reads a batch of each topic in rotation, until all are read or the broker has stalled. */
-  async #read(topics: readonly Work[], total: number): Promise<void> {
+  async #read(topics: readonly TopicRun[], total: number): Promise<void> {
     const { clock } = this.#ports;
     let reading = topics.filter(({ consumer }) => consumer.isBehind);
     let stalledMs = 0;
     while (reading.length > 0 && clock.now() < this.#deadline && !this.#lease.state.paused) {
       this.#options.onProgress?.(total - reading.length, total);
-      const pauses = new Map<Work, number>();
+      const pauses = new Map<TopicRun, number>();
       for (const work of reading) {
         await this.#attempt(work.topic.table, async () => {
-          pauses.set(work, await work.consumer.takeTurn(this.#deadline));
+          pauses.set(work, await work.consumer.readBatches(this.#deadline));
         });
       }
       const pauseMs = Math.min(...pauses.values(), STALL_MS);
@@ -192,7 +192,7 @@ export class HistoryWorker {
         await clock.sleep(Math.max(0, Math.min(pauseMs, this.#deadline - clock.now())));
       stalledMs = pauseMs > 0 ? stalledMs + pauseMs : 0;
       if (stalledMs >= STALL_MS) {
-        for (const { consumer } of reading) consumer.noteStall();
+        for (const { consumer } of reading) consumer.reportStall();
         return;
       }
       // Renews the lease during a long catch-up, and picks up a pause.
@@ -200,18 +200,20 @@ export class HistoryWorker {
     }
   }
 
-  async #consume(): Promise<Work[]> {
+  async #consume(): Promise<TopicRun[]> {
     const { transfers } = this.#ports;
-    const held = openReloads(this.#lease.state)[0]?.tables[0];
-    const all: Work[] = [];
-    const reading: Work[] = [];
+    const reloadingTable = openReloads(this.#lease.state)[0]?.tables[0];
+    const all: TopicRun[] = [];
+    const reading: TopicRun[] = [];
     for (const topic of this.#settings.topics) {
       await this.#attempt(topic.table, async () => {
         const work = await this.#open(topic);
         all.push(work);
         // If this check fails, the count of waiting files only errs high, so reading is still safe.
-        await this.#attempt(topic.table, () => this.#watchTransfer(work, topic.table === held));
-        if (topic.table === held || !activeTopics(this.#settings).includes(topic)) return;
+        await this.#attempt(topic.table, () =>
+          this.#watchTransfer(work, topic.table === reloadingTable),
+        );
+        if (topic.table === reloadingTable || !activeTopics(this.#settings).includes(topic)) return;
         if (this.#aheadOfArchive.has(topic.table)) return;
         await work.consumer.begin();
         reading.push(work);
@@ -222,11 +224,12 @@ export class HistoryWorker {
 
     for (const work of all) {
       const { table, retired } = work.topic;
-      for (const fault of work.consumer.faults) this.#problem(table, fault);
+      for (const fault of work.consumer.faults) this.#addProblem(table, fault);
       const { growingLag } = work.consumer;
-      if (growingLag) this.#problem(table, growingLag, LOG_LINES.behind);
+      if (growingLag) this.#addProblem(table, growingLag, LOG_LINES.behind);
       else if (!retired) work.consumer.alertOnLag();
-      if (transfers.scheduled || work.summary.awaiting.length === 0 || table === held) continue;
+      if (transfers.scheduled || work.summary.awaiting.length === 0 || table === reloadingTable)
+        continue;
       await this.#attempt(table, () =>
         transfers.start(table).then(() => this.#watchTransfer(work, false)),
       );
@@ -235,7 +238,7 @@ export class HistoryWorker {
   }
 }
 
-function loadOf({ topic, summary, before }: Work): LoadReport[] {
+function loadOf({ topic, summary, before }: TopicRun): LoadReport[] {
   const sliceRows = archivedRows(summary);
   const rows = sliceRows - before.rows;
   const deadLetters = summary.deadLetters - before.deadLetters;

@@ -19,7 +19,7 @@ const COMMIT_TIMEOUT_MS = 3 * MINUTE_MS;
 export interface LoaderContext {
   readonly ports: SnowplowPorts;
   readonly table: EventsTable;
-  readonly rules: Omit<TransformOptions, 'layout'>;
+  readonly transformOptions: Omit<TransformOptions, 'layout'>;
   readonly progress: LoaderProgress;
   /** Bounds the fetches that are in memory at once. */
   readonly fetchLimit: LimitFunction;
@@ -47,7 +47,7 @@ export class ChannelWriter {
   #sent: SentBatch[] = [];
   #committed: ChannelStatus = { token: undefined, errors: 0 };
   #readUntil: number | undefined;
-  #askedAt = 0;
+  #statusReadAt = 0;
 
   constructor(name: string, reader: MessageReader, context: LoaderContext) {
     this.name = name;
@@ -65,10 +65,10 @@ export class ChannelWriter {
   }
 
   /** Opens the channel and loads until the table changes or `shouldStop`. True if all is read. */
-  async session(stops: (isDrained: boolean) => boolean): Promise<boolean> {
+  async session(shouldStop: (isDrained: boolean) => boolean): Promise<boolean> {
     try {
-      const isDrained = await this.#session(stops);
-      this.#recover();
+      const isDrained = await this.#session(shouldStop);
+      this.#clearFault();
       return isDrained;
     } catch (error) {
       this.fault = faultOf(error);
@@ -80,39 +80,39 @@ export class ChannelWriter {
     }
   }
 
-  async #session(stops: (isDrained: boolean) => boolean): Promise<boolean> {
+  async #session(shouldStop: (isDrained: boolean) => boolean): Promise<boolean> {
     const { ports, table, fetchLimit } = this.#context;
     const { clock } = ports;
     const layout = await table.ready();
     await this.#context.checkAssignment();
     const channel = await ports.stream.open(this.name, layout);
     this.#committed = channel.opened;
-    this.#askedAt = clock.now();
+    this.#statusReadAt = clock.now();
     const onRejected: OnRejected = (batches, rejected) => {
       const transformed = batches.map((it) => ({ ...it, ...this.#transform(it, layout) }));
-      return this.#keep(transformed, rejected, channel.opened);
+      return this.#saveRejected(transformed, rejected, channel.opened);
     };
     await this.#reader.resume(channel.opened, onRejected, await this.#openPredecessors(layout));
 
     // Whether an open channel sees a new column is not documented, so it is opened again.
     let newColumns: readonly string[] = [];
-    const reads = () =>
-      newColumns.length === 0 && table.layout === layout && !stops(this.#reader.isDrained);
-    if (!reads()) this.#readUntil = this.#reader.isDrained ? clock.now() : this.#readUntil;
-    while (reads() || this.#sent.length > 0) {
+    const shouldRead = () =>
+      newColumns.length === 0 && table.layout === layout && !shouldStop(this.#reader.isDrained);
+    if (!shouldRead()) this.#readUntil = this.#reader.isDrained ? clock.now() : this.#readUntil;
+    while (shouldRead() || this.#sent.length > 0) {
       const began = clock.now();
       let more = false;
-      if (reads()) {
+      if (shouldRead()) {
         await fetchLimit(async () => {
           if (!this.#context.hasBackpressure())
             ({ more, newColumns } = await this.#send(channel, layout));
         });
       }
       await this.#acknowledgeCommitted(channel);
-      const waits = reads() ? !more : this.#sent.length > 0;
-      if (waits) await clock.sleep(Math.max(0, began + BATCH_MS - clock.now()));
+      const shouldWait = shouldRead() ? !more : this.#sent.length > 0;
+      if (shouldWait) await clock.sleep(Math.max(0, began + BATCH_MS - clock.now()));
     }
-    if (newColumns.length > 0) await table.grow(newColumns, layout);
+    if (newColumns.length > 0) await table.addColumns(newColumns, layout);
     return newColumns.length === 0 && this.#reader.isDrained;
   }
 
@@ -129,8 +129,8 @@ export class ChannelWriter {
   }
 
   #transform({ messages }: MessageBatch, layout: TableLayout): RowBatch {
-    const { rules, ports } = this.#context;
-    return transformEvents(messages, { ...rules, layout }, isoTime(ports.clock.now()));
+    const { transformOptions, ports } = this.#context;
+    return transformEvents(messages, { ...transformOptions, layout }, isoTime(ports.clock.now()));
   }
 
   async #send(channel: Channel, layout: TableLayout) {
@@ -139,26 +139,26 @@ export class ChannelWriter {
     const { batches, more, isStalled } = await this.#reader.read();
     if (isStalled) return { more, newColumns: [] };
     for (const batch of batches) {
-      const { messages, ...place } = batch;
+      const { messages, ...details } = batch;
       this.#readUntil = batch.time;
       const { body, rows, bad, newColumns } = this.#transform(batch, layout);
       if (newColumns.length > 0) return { more, newColumns };
       // Bad rows first: once the token is committed, no one reads these messages again.
-      await writeBadRows(ports, place, bad);
+      await writeBadRows(ports, details, bad);
       if (rows > 0) await channel.append(body, batch.token);
-      this.#sent.push({ ...place, body, rows, badRows: bad.length, sentAt: ports.clock.now() });
+      this.#sent.push({ ...details, body, rows, badRows: bad.length, sentAt: ports.clock.now() });
     }
     if (!more) this.#readUntil = readAt;
-    if (this.#sent.length === 0) this.#recover();
+    if (this.#sent.length === 0) this.#clearFault();
     return { more, newColumns: [] };
   }
 
-  #recover(): void {
+  #clearFault(): void {
     this.fault = undefined;
     this.failures = 0;
   }
 
-  async #keep(
+  async #saveRejected(
     batches: readonly Pick<SentBatch, 'label' | 'time' | 'body'>[],
     rejected: number,
     { lastError }: ChannelStatus,
@@ -173,10 +173,11 @@ export class ChannelWriter {
   /** Acknowledges the batches that are committed, and those after them that had no row. */
   async #acknowledgeCommitted(channel: Channel): Promise<void> {
     const { ports, progress } = this.#context;
-    const asks =
-      this.#sent.some(({ rows }) => rows > 0) || ports.clock.now() - this.#askedAt > IDLE_CHECK_MS;
-    if (asks) this.#askedAt = ports.clock.now();
-    const status = asks ? await channel.status() : this.#committed;
+    const needsStatus =
+      this.#sent.some(({ rows }) => rows > 0) ||
+      ports.clock.now() - this.#statusReadAt > IDLE_CHECK_MS;
+    if (needsStatus) this.#statusReadAt = ports.clock.now();
+    const status = needsStatus ? await channel.status() : this.#committed;
     let count = this.#sent.findIndex(({ token }) => token === status.token) + 1;
     if (count === 0 && status.token !== this.#committed.token) {
       const remedy = 'Firn goes on from its token; if this lasts, stop the other loader';
@@ -185,7 +186,7 @@ export class ChannelWriter {
     if (count > 0) {
       // The error count may be ahead of the token, so the batches still in flight are saved too.
       const rejected = status.errors - this.#committed.errors;
-      if (rejected > 0) await this.#keep(this.#sent, rejected, status);
+      if (rejected > 0) await this.#saveRejected(this.#sent, rejected, status);
       this.#committed = status;
     }
     while (this.#sent[count]?.rows === 0) count++;
@@ -197,7 +198,7 @@ export class ChannelWriter {
       progress.batches += rows > 0 ? 1 : 0;
       progress.badRows += badRows;
       if (badRows > 0) progress.shortfallAt = now;
-      this.#recover();
+      this.#clearFault();
     }
     if (now - (this.#sent[0]?.sentAt ?? now) > COMMIT_TIMEOUT_MS) {
       const message = `Snowflake has not committed a batch on ${this.name}`;

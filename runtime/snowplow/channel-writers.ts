@@ -44,7 +44,7 @@ function partitionWriters(
   const writers = new Map<string, ChannelWriter>();
   const published = new Map<string, number>();
   let partitions = new Map<string, Partition>();
-  let settledTopicId: string | undefined;
+  let recordedTopicId: string | undefined;
 
   function writerOf(channel: string, first: Partition): ChannelWriter {
     const reader = new PartitionReader({
@@ -59,30 +59,30 @@ function partitionWriters(
     return new ChannelWriter(channel, reader, context);
   }
 
-  async function settleStarts(found: readonly Partition[]): Promise<void> {
-    const topicId = found[0]?.topicId;
-    if (topicId === undefined || topicId === settledTopicId) return;
+  async function recordStarts(described: readonly Partition[]): Promise<void> {
+    const topicId = described[0]?.topicId;
+    if (topicId === undefined || topicId === recordedTopicId) return;
     const channelOf = (partition: Partition) => names.channel(partitionName(partition));
     const isFirstRun = Object.keys({ ...progress.positions, ...progress.starts }).length === 0;
-    const proposed = found.flatMap((it) => {
+    const proposed = described.flatMap((it) => {
       const start = isFirstRun ? it.end : progress.starts[channelOf(it)];
       return start === undefined ? [] : [[it.partition, start]];
     });
     const offsets = Object.fromEntries(proposed);
     const starts = await recordStartOffsets(settings, ports.stateBucket, topicId, offsets);
-    for (const it of found) {
+    for (const it of described) {
       const start = starts[it.partition];
       if (start !== undefined) progress.starts[channelOf(it)] = start;
     }
-    settledTopicId = topicId;
+    recordedTopicId = topicId;
   }
 
   return {
     async current() {
       const before = { ...progress.positions };
-      const found = await topics.partitions(topicOf(settings));
-      partitions = new Map(found.map((it) => [names.channel(partitionName(it)), it]));
-      if (settings.kafka?.start === 'latest') await settleStarts(found);
+      const described = await topics.partitions(topicOf(settings));
+      partitions = new Map(described.map((it) => [names.channel(partitionName(it)), it]));
+      if (settings.kafka?.start === 'latest') await recordStarts(described);
       for (const [channel, partition] of partitions) {
         if (!writers.has(channel)) writers.set(channel, writerOf(channel, partition));
         const next = before[channel]?.next ?? 0;

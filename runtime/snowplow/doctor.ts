@@ -48,16 +48,16 @@ export async function snowplowDoctor(settings: Snowplow, ports: SnowplowPorts): 
 
   let layout: TableLayout | undefined;
   await checks.check('table', async () => {
-    const found = await table.describe();
-    if (!found) return 'there is none yet; the first run makes it';
-    table.ensureLoadable(found);
+    const existing = await table.describe();
+    if (!existing) return 'there is none yet; the first run makes it';
+    table.ensureLoadable(existing);
     ensure(
       await table.isAlterable(),
       "the loader's role cannot add columns",
       `\`firn migrate ${name}\` prints the grants`,
     );
-    layout = found;
-    return `${found.columns.size} columns of at most ${maxColumns}`;
+    layout = existing;
+    return `${existing.columns.size} columns of at most ${maxColumns}`;
   });
   if (layout?.limited.length) {
     const detail = `${layout.limited.length} columns have a maximum length`;

@@ -33,7 +33,7 @@ function omitNulls(value: unknown, levels: number): boolean {
 export class Entities {
   readonly columns = new Map<string, unknown>();
   /** Why the event, though well-formed, cannot be loaded. */
-  obstacle: string | undefined;
+  unloadableReason: string | undefined;
   readonly #readSchema: SchemaReader;
   #isMarked = false;
 
@@ -56,7 +56,7 @@ export class Entities {
     }
     const items = type === 'contexts' ? envelope.data : [envelope.data];
     if (!Array.isArray(items)) return 'its data is not an array';
-    if (hasLoneSurrogate(text)) this.obstacle = `${type} holds half of a surrogate pair`;
+    if (hasLoneSurrogate(text)) this.unloadableReason = `${type} holds half of a surrogate pair`;
     for (const item of items) {
       if (!isDescribed(item) || !this.#add(type, item)) {
         return 'something in it lacks data or an Iglu URI';
@@ -66,26 +66,27 @@ export class Entities {
   }
 
   #add(type: EnvelopeType, { schema, data }: { schema: string; data: unknown }): boolean {
-    const use = this.#readSchema(schema);
-    if (!use) return false;
-    if (use.skipped) return true;
-    const column = use.columns[type];
-    if (!omitNulls(data, MAX_DEPTH)) this.obstacle = `${schema} is nested over ${MAX_DEPTH} deep`;
+    const target = this.#readSchema(schema);
+    if (!target) return false;
+    if (target.skipped) return true;
+    const column = target.columns[type];
+    if (!omitNulls(data, MAX_DEPTH))
+      this.unloadableReason = `${schema} is nested over ${MAX_DEPTH} deep`;
     if (column.length > MAX_NAME_LENGTH) {
-      this.obstacle = `the column for ${schema} would have a name of over ${MAX_NAME_LENGTH} characters`;
+      this.unloadableReason = `the column for ${schema} would have a name of over ${MAX_NAME_LENGTH} characters`;
     }
     if (type === 'contexts') {
-      if (isObject(data)) data._schema_version = use.version;
+      if (isObject(data)) data._schema_version = target.version;
       const earlier = this.columns.get(column);
       if (Array.isArray(earlier)) earlier.push(data);
       else this.columns.set(column, [data]);
     } else if (isObject(data)) {
       this.columns.set(column, data);
     } else if (data !== null) {
-      this.obstacle = `the data of ${schema} is not an object, as its column is`;
+      this.unloadableReason = `the data of ${schema} is not an object, as its column is`;
     }
     if (this.columns.size > MAX_SCHEMAS)
-      this.obstacle = `the event has over ${MAX_SCHEMAS} schemas`;
+      this.unloadableReason = `the event has over ${MAX_SCHEMAS} schemas`;
     return true;
   }
 

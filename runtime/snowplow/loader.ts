@@ -49,7 +49,7 @@ export class Loader {
   readonly #ending = new AbortController();
   readonly #running = new Map<ChannelWriter, Promise<void>>();
   readonly #owner: string;
-  #current: readonly ChannelWriter[] = [];
+  #writers: readonly ChannelWriter[] = [];
   #maintenance: Promise<void> | undefined;
   #hasLostLease = false;
 
@@ -120,10 +120,10 @@ export class Loader {
       progress,
       ports: this.#ports,
       table: this.#table,
-      rules: { maxColumns, readSchema: schemaReader(skipSchemas) },
+      transformOptions: { maxColumns, readSchema: schemaReader(skipSchemas) },
       fetchLimit: pLimit(FETCHES_AT_ONCE),
       hasBackpressure: () =>
-        this.#current.reduce((sum, writer) => sum + writer.bytesInFlight, 0) > MAX_BYTES_IN_FLIGHT,
+        this.#writers.reduce((sum, writer) => sum + writer.bytesInFlight, 0) > MAX_BYTES_IN_FLIGHT,
       checkAssignment: async () => {
         // Reads through a new store, since the shared one's generation belongs to the heartbeat.
         const { lease } = await snowplowStateStore(this.#settings, this.#ports).read();
@@ -142,10 +142,10 @@ export class Loader {
     progress: LoaderProgress,
     heartbeats: number,
   ): Promise<void> {
-    const known = this.#current;
-    let found = known;
+    const previous = this.#writers;
+    let needed = previous;
     await this.#problems.attempt('source', async () => {
-      found = await writers.current();
+      needed = await writers.current();
     });
     // New channel writers start only after this write, which stores their start offsets.
     await this.#problems.attempt('state', async () => {
@@ -155,10 +155,10 @@ export class Loader {
         if (!(error instanceof LeaseTaken)) throw error;
         this.#hasLostLease = true;
       }
-      this.#current = found;
+      this.#writers = needed;
     });
     if (this.#hasLostLease || this.#store.state.paused) return this.#ending.abort();
-    for (const writer of this.#current.filter((it) => !known.includes(it))) {
+    for (const writer of this.#writers.filter((it) => !previous.includes(it))) {
       const running = this.#runWriter(writer).finally(() => this.#running.delete(writer));
       this.#running.set(writer, running);
     }
@@ -167,9 +167,11 @@ export class Loader {
       this.#maintenance ??= this.#maintain(writers, heartbeats % HEARTBEATS_PER_REFRESH === 0);
   }
 
-  async #maintain(writers: ChannelWriters, refreshes: boolean): Promise<void> {
-    if (refreshes) await this.#problems.attempt('table', () => this.#table.refresh());
-    await this.#problems.attempt('views', () => this.#table.keepViews(this.#store.state.oldTable));
+  async #maintain(writers: ChannelWriters, shouldRefresh: boolean): Promise<void> {
+    if (shouldRefresh) await this.#problems.attempt('table', () => this.#table.refresh());
+    await this.#problems.attempt('views', () =>
+      this.#table.refreshViews(this.#store.state.oldTable),
+    );
     await writers.publishProgress();
     this.#maintenance = undefined;
   }
@@ -177,11 +179,11 @@ export class Loader {
   async #runWriter(writer: ChannelWriter): Promise<void> {
     const { clock, log } = this.#ports;
     const { signal } = this.#ending;
-    const stops = (isDrained: boolean) =>
-      signal.aborted || !this.#current.includes(writer) || (isDrained && !this.#service);
-    for (let isDrained = false; !stops(isDrained); ) {
+    const shouldStop = (isDrained: boolean) =>
+      signal.aborted || !this.#writers.includes(writer) || (isDrained && !this.#service);
+    for (let isDrained = false; !shouldStop(isDrained); ) {
       try {
-        isDrained = await writer.session(stops);
+        isDrained = await writer.session(shouldStop);
       } catch (error) {
         if (error instanceof LeaseTaken) return this.#ending.abort();
         const isPersistent = writer.failures >= TRIES || !isKind(error, 'unavailable');
@@ -196,11 +198,11 @@ export class Loader {
 
   #record(state: SnowplowState, progress: LoaderProgress, writers: ChannelWriters): void {
     progress.behind = writers.behind();
-    const freshAt = Math.min(...this.#current.map((writer) => writer.freshAt ?? Number.NaN));
+    const freshAt = Math.min(...this.#writers.map((writer) => writer.freshAt ?? Number.NaN));
     if (Number.isFinite(freshAt)) progress.freshAt = freshAt;
     state.tally = structuredClone(progress);
     state.checkedAt = this.#ports.clock.now();
-    state.troubles = this.#problems.current(this.#current.flatMap(({ fault }) => fault ?? []));
+    state.troubles = this.#problems.current(this.#writers.flatMap(({ fault }) => fault ?? []));
   }
 
   #report(before: LoaderProgress, after: LoaderProgress): RunReport {

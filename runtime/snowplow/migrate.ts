@@ -66,21 +66,21 @@ export async function migrateFromRdbLoader(
   const { deduplicated, oldAndNew } = snowplowNames(settings);
   const name = settings.table.join('.');
   const old = from === undefined ? undefined : await findOldTable(from, settings, ports);
-  const found = await table.describe();
-  if (found && !found.columns.has('event_id')) {
+  const existing = await table.describe();
+  if (existing && !existing.columns.has('event_id')) {
     throw new UsageError(
       `${name} has no event_id, so it is not a table of Snowplow's; give ${settings.name} another table`,
     );
   }
-  const layout = TableLayout.completed(found);
+  const layout = TableLayout.completed(existing);
 
   const ownershipGrants = ports.eventsDialect.grant('OWNERSHIP', settings.table);
   const steps: MigrationStep[] = [];
-  if (ownershipGrants.length > 0 && !(found && (await table.isAlterable()))) {
-    const difference = `${found ? "The loader's role does not own the table" : `If RDB Loader has made ${name}, the loader's role cannot see it`}, and only an owner can add columns. Stop RDB Loader first.`;
+  if (ownershipGrants.length > 0 && !(existing && (await table.isAlterable()))) {
+    const difference = `${existing ? "The loader's role does not own the table" : `If RDB Loader has made ${name}, the loader's role cannot see it`}, and only an owner can add columns. Stop RDB Loader first.`;
     steps.push({ difference, sql: ownershipGrants, forOwner: true });
   }
-  if (found) steps.push(...differences(table, found));
+  if (existing) steps.push(...differences(table, existing));
   else
     steps.push({
       difference: `There is no table ${name} yet. Its text columns get no lengths.`,

@@ -9,7 +9,7 @@ import type { LoaderProgress, Position } from './state.ts';
 import { parseToken, printToken } from './token.ts';
 
 /** Snowflake deletes a channel that has been idle for 30 days. */
-const CHANNEL_LASTS_MS = 29 * DAY_MS;
+const IDLE_CHANNEL_EXPIRY_MS = 29 * DAY_MS;
 
 export interface PartitionReaderOptions {
   readonly topics: Topics;
@@ -46,10 +46,10 @@ export class PartitionReader implements MessageReader {
   /** `tokenNext` is the offset in the furthest token that is committed. */
   #moveTo(next: number, errors: number, tokenNext: number | undefined): void {
     const { progress, channel, ports } = this.#options;
-    const known = this.#position?.committed;
+    const previous = this.#position?.committed;
     const committed =
-      tokenNext === undefined || tokenNext === known?.next
-        ? known
+      tokenNext === undefined || tokenNext === previous?.next
+        ? previous
         : { next: tokenNext, at: ports.clock.now() };
     progress.positions[channel] = { next, errors, ...(tokenNext !== undefined && { committed }) };
   }
@@ -65,7 +65,7 @@ export class PartitionReader implements MessageReader {
       ports.log.warn({ topic, partition, offset: tokenNext }, message);
       return undefined;
     }
-    if (ports.clock.now() - stored.committed.at < CHANNEL_LASTS_MS) {
+    if (ports.clock.now() - stored.committed.at < IDLE_CHANNEL_EXPIRY_MS) {
       onLoss({
         message: `the table has no token for ${topic} partition ${partition}, which was loaded up to offset ${stored.next}; Firn goes on from there`,
         remedy: 'if the table was restored or replaced, see "After a restore" in docs/runbook.md',
@@ -75,18 +75,23 @@ export class PartitionReader implements MessageReader {
   }
 
   /** Rereads and saves the batches from `checked` to `until`, if rows were rejected since then. */
-  async #audit(audited: Position | undefined, errors: number, until: number, keep: OnRejected) {
+  async #saveRejectedSince(
+    checked: Position | undefined,
+    errors: number,
+    until: number,
+    onRejected: OnRejected,
+  ) {
     const { topics, ports } = this.#options;
-    if (!(audited && errors > audited.errors)) return;
+    if (!(checked && errors > checked.errors)) return;
     const partition = this.#options.partition();
-    let rejected = errors - audited.errors;
-    let from = Math.max(audited.next, partition.earliest);
+    let rejected = errors - checked.errors;
+    let from = Math.max(checked.next, partition.earliest);
     do {
       const fetched =
         from < until
           ? await fetchFurther(topics, ports.clock, { ...partition, end: until }, from)
           : { messages: [], next: from };
-      await keep(this.#batchesOf(fetched, from, until), rejected);
+      await onRejected(this.#batchesOf(fetched, from, until), rejected);
       rejected = 0;
       from = fetched.next;
     } while (from < until);
@@ -94,19 +99,19 @@ export class PartitionReader implements MessageReader {
 
   async resume(
     { token, errors }: ChannelStatus,
-    keep: OnRejected,
+    onRejected: OnRejected,
     predecessors: readonly ChannelStatus[],
   ): Promise<void> {
     const { progress, channel, ports, onLoss } = this.#options;
     const { topic, partition, earliest, end } = this.#options.partition();
-    const own = parseToken(token);
+    const ownToken = parseToken(token);
     const inherited = predecessors.flatMap((status) => {
       const parsed = parseToken(status.token);
-      return parsed && parsed.next > (own?.next ?? -1)
+      return parsed && parsed.next > (ownToken?.next ?? -1)
         ? [{ ...parsed, errors: status.errors }]
         : [];
     });
-    const committed = inherited.toSorted((a, b) => a.next - b.next).at(-1) ?? own;
+    const committed = inherited.toSorted((a, b) => a.next - b.next).at(-1) ?? ownToken;
     const stored = this.#trustedPosition(committed?.next);
     const start = progress.starts[channel] ?? earliest;
     const next = committed || stored ? Math.max(committed?.next ?? 0, stored?.next ?? 0) : start;
@@ -117,10 +122,16 @@ export class PartitionReader implements MessageReader {
       );
     }
 
-    const audited = own && stored && stored.next >= own.audited.next ? stored : own?.audited;
-    await this.#audit(audited, errors, Math.max(own?.next ?? 0, stored?.next ?? 0), keep);
+    const checked =
+      ownToken && stored && stored.next >= ownToken.checked.next ? stored : ownToken?.checked;
+    await this.#saveRejectedSince(
+      checked,
+      errors,
+      Math.max(ownToken?.next ?? 0, stored?.next ?? 0),
+      onRejected,
+    );
     for (const other of inherited.filter((it) => it.next > (stored?.next ?? -1))) {
-      await this.#audit(other.audited, other.errors, other.next, keep);
+      await this.#saveRejectedSince(other.checked, other.errors, other.next, onRejected);
     }
 
     if (next < earliest) {
@@ -141,17 +152,17 @@ export class PartitionReader implements MessageReader {
     const { channel, ports } = this.#options;
     const next = Math.min(fetched.next, until);
     const rest = fetched.messages.filter(({ offset, value }) => offset < until && value !== null);
-    const audited = this.#position ?? { next: from, errors: 0 };
+    const checked = this.#position ?? { next: from, errors: 0 };
     const batches: MessageBatch[] = [];
     for (let first = from; first < next; ) {
-      const some = rest.splice(0, batchLength(rest.map(({ value }) => value?.length ?? 0)));
+      const batched = rest.splice(0, batchLength(rest.map(({ value }) => value?.length ?? 0)));
       const end = rest[0]?.offset ?? next;
-      const time = some[0]?.time ?? -1;
+      const time = batched[0]?.time ?? -1;
       batches.push({
-        messages: some.flatMap(({ value }) => value ?? []),
+        messages: batched.flatMap(({ value }) => value ?? []),
         label: `${channel}_${first}_${end}`,
         time: time < 0 ? ports.clock.now() : time,
-        token: printToken(end, audited),
+        token: printToken(end, checked),
         acknowledge: this.#acknowledger(end),
       });
       first = end;

@@ -3,14 +3,14 @@ import { DAY_MS } from '../../model/time.ts';
 import { type Fault, faultOf, isKind } from '../core/errors.ts';
 import type { SnowplowPorts } from './ports.ts';
 
-type Dated = Fault & { readonly at: number };
+type TimedFault = Fault & { readonly at: number };
 const MAX_SHOWN = 10;
 
 /** The problems that a loader shows in `firn status`. */
 export class ProblemLog {
   readonly #ports: Pick<SnowplowPorts, 'clock' | 'log'>;
-  readonly #byTask = new Map<string, Dated>();
-  #past: Dated[] = [];
+  readonly #byTask = new Map<string, TimedFault>();
+  #past: TimedFault[] = [];
 
   constructor(ports: Pick<SnowplowPorts, 'clock' | 'log'>) {
     this.#ports = ports;
@@ -30,13 +30,14 @@ export class ProblemLog {
     } catch (error) {
       const isPersistent = this.#byTask.has(task) || !isKind(error, 'unavailable');
       const level = isPersistent ? 'error' : 'warn';
+      // The log field for the task is `chore`, which users may filter on.
       this.#ports.log[level]({ ...faultOf(error), chore: task }, LOG_LINES.failed);
       this.#byTask.set(task, { ...faultOf(error), at: this.#ports.clock.now() });
     }
   }
 
   /** These problems and the channel writers' `faults`, with each message once. */
-  current(faults: readonly Fault[]): Dated[] {
+  current(faults: readonly Fault[]): TimedFault[] {
     const at = this.#ports.clock.now();
     const all = [
       ...faults.map((fault) => ({ ...fault, at })),

@@ -9,7 +9,7 @@ export interface SchemaColumns {
 
 const URI = /^iglu:([\w.-]{1,256})\/([\w.-]{1,256})\/[\w-]{1,64}\/((\d{1,9})-\d{1,9}-\d{1,9})$/;
 /** Junk can have a new URI in every event. */
-const MAX_REMEMBERED = 10_000;
+const MAX_CACHED = 10_000;
 
 /** The column naming rule of Snowplow's loaders. It gives only letters, digits and underscores. */
 function stemOf(vendor: string, name: string, major: string): string {
@@ -22,19 +22,19 @@ export function schemaReader(skipSchemas: readonly string[]) {
   const criteria = skipSchemas.map(
     (it) => new RegExp(`^${it.replaceAll('.', '\\.').replaceAll('*', '\\d+')}$`),
   );
-  const known = new Map<string, SchemaColumns>();
+  const cache = new Map<string, SchemaColumns>();
   return (uri: string): SchemaColumns | undefined => {
-    const remembered = known.get(uri);
-    if (remembered) return remembered;
+    const cached = cache.get(uri);
+    if (cached) return cached;
     const [, vendor, name = '', version = '', major = ''] = URI.exec(uri) ?? [];
     if (vendor === undefined) return undefined;
     const skipped = criteria.some((criterion) => criterion.test(uri));
     const stem = stemOf(vendor, name, major);
     const columns = { contexts: `contexts_${stem}`, unstruct_event: `unstruct_event_${stem}` };
-    const use = { columns, version, skipped };
-    if (known.size >= MAX_REMEMBERED) known.clear();
-    known.set(uri, use);
-    return use;
+    const target = { columns, version, skipped };
+    if (cache.size >= MAX_CACHED) cache.clear();
+    cache.set(uri, target);
+    return target;
   };
 }
 export type SchemaReader = ReturnType<typeof schemaReader>;

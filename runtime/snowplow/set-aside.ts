@@ -5,20 +5,20 @@ import type { BadRow } from './bad-rows.ts';
 import type { SnowplowPorts } from './ports.ts';
 import type { MessageBatch } from './reader.ts';
 
-type Place = Pick<MessageBatch, 'label' | 'time'>;
+type BatchLabel = Pick<MessageBatch, 'label' | 'time'>;
 type Ports = Pick<SnowplowPorts, 'archive' | 'log'>;
 
 /** A batch that is read again with the same bounds has the same file. */
-const fileOf = (folder: string, { label, time }: Place): string =>
+const fileOf = (folder: string, { label, time }: BatchLabel): string =>
   `${folder}/${isoDate(time)}/${label}.jsonl`;
 
 export async function writeBadRows(
   { archive, log }: Ports,
-  place: Place,
+  batch: BatchLabel,
   bad: readonly BadRow[],
 ): Promise<void> {
   if (bad.length === 0) return;
-  const file = fileOf('bad-rows', place);
+  const file = fileOf('bad-rows', batch);
   await archive.create(file, Buffer.concat(bad.map((row) => Buffer.from(row.bad))), {});
   log.warn({ rows: bad.length, file, first: bad[0]?.reason }, LOG_LINES.badRows);
 }
@@ -26,7 +26,7 @@ export async function writeBadRows(
 /** Snowflake does not say which rows it skipped, so each batch that may have one is kept whole. */
 export async function writeRejectedBatches(
   { archive }: Ports,
-  batches: readonly (Place & { body: Buffer })[],
+  batches: readonly (BatchLabel & { body: Buffer })[],
 ): Promise<void> {
   for (const batch of batches) {
     if (batch.body.length > 0) await archive.create(fileOf('rejected', batch), batch.body, {});

@@ -11,7 +11,7 @@ export class MessageQueue {
   readonly #subscription: Subscription;
   readonly #clock: Clock;
   #waiting: PubSubMessage[] = [];
-  #heardAt: number | undefined;
+  #lastDeliveryAt: number | undefined;
   #failure: { error: unknown } | undefined;
 
   constructor(subscription: Subscription, clock: Clock) {
@@ -24,7 +24,7 @@ export class MessageQueue {
   }
 
   get isQuiet(): boolean {
-    return this.isEmpty && this.#clock.now() - (this.#heardAt ?? Infinity) > QUIET_MS;
+    return this.isEmpty && this.#clock.now() - (this.#lastDeliveryAt ?? Infinity) > QUIET_MS;
   }
 
   take(): PubSubMessage[] {
@@ -33,10 +33,10 @@ export class MessageQueue {
       // The next connection delivers these again.
       this.#waiting = [];
       this.#failure = undefined;
-      this.#heardAt = undefined;
+      this.#lastDeliveryAt = undefined;
       throw failure.error;
     }
-    if (this.#heardAt === undefined) this.#listen();
+    if (this.#lastDeliveryAt === undefined) this.#listen();
     return this.#waiting.splice(0, batchLength(this.#waiting.map(({ data }) => data.length)));
   }
 
@@ -45,10 +45,10 @@ export class MessageQueue {
   }
 
   #listen(): void {
-    this.#heardAt = this.#clock.now();
+    this.#lastDeliveryAt = this.#clock.now();
     this.#subscription.listen(
       (delivery) => {
-        this.#heardAt = this.#clock.now();
+        this.#lastDeliveryAt = this.#clock.now();
         this.#waiting.push(delivery);
       },
       (error) => {

@@ -15,7 +15,7 @@ export class EventsTable {
   readonly #ports: SnowplowPorts;
   readonly #oneAtATime = pLimit(1);
   #layout: TableLayout | undefined;
-  #inViews: TableLayout | undefined;
+  #layoutOfViews: TableLayout | undefined;
 
   constructor(settings: Snowplow, ports: SnowplowPorts) {
     this.sql = eventsTableSql(settings, ports);
@@ -83,7 +83,7 @@ export class EventsTable {
   }
 
   /** Adds columns, unless the table has changed since `seenIn`: it may then have no room for them. */
-  grow(columns: readonly string[], seenIn: TableLayout): Promise<void> {
+  addColumns(columns: readonly string[], seenIn: TableLayout): Promise<void> {
     return this.#oneAtATime(async () => {
       if ((await this.#reread()) !== seenIn) return;
       const typeOf = (name: string) =>
@@ -102,14 +102,14 @@ export class EventsTable {
   }
 
   /** Brings the views up to date if the columns have changed since it last did. */
-  async keepViews(oldTable: ObjectName | null): Promise<void> {
+  async refreshViews(oldTable: ObjectName | null): Promise<void> {
     const layout = this.#layout;
-    if (!layout || layout === this.#inViews) return;
+    if (!layout || layout === this.#layoutOfViews) return;
     const old = oldTable && (await this.describe(this.sql.nameOf(oldTable)));
     await updateViews(this.#ports.database, [
       this.sql.deduplicatedView(layout),
       ...(oldTable && old ? [this.sql.oldAndNewView(layout, { name: oldTable, layout: old })] : []),
     ]);
-    this.#inViews = layout;
+    this.#layoutOfViews = layout;
   }
 }

@@ -6,14 +6,14 @@ const TOKEN = /^1:(\d+):(\d+):(\d+)$/;
 
 export function parseToken(
   token: string | undefined,
-): { next: number; audited: Position } | undefined {
+): { next: number; checked: Position } | undefined {
   if (token === undefined) return undefined;
-  const [, next, audited, errors] = TOKEN.exec(token) ?? [];
+  const [, next, checked, errors] = TOKEN.exec(token) ?? [];
   if (next)
-    return { next: Number(next), audited: { next: Number(audited), errors: Number(errors) } };
+    return { next: Number(next), checked: { next: Number(checked), errors: Number(errors) } };
   const remedy = 'upgrade Firn to the release that wrote it, or stop the other writer';
   throw new FirnError('refused', `the channel has the unknown token "${token}"`, remedy);
 }
 
-export const printToken = (next: number, audited: Position): string =>
-  `1:${next}:${audited.next}:${audited.errors}`;
+export const printToken = (next: number, checked: Position): string =>
+  `1:${next}:${checked.next}:${checked.errors}`;

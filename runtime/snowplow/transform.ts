@@ -88,11 +88,11 @@ function columnMismatch(values: readonly string[], { lengths }: TableLayout): Ba
 /** `start` opens the row. Columns that the table lacks are added to `newColumns`. */
 function toRow(
   message: Buffer,
-  rules: TransformOptions,
+  options: TransformOptions,
   start: string,
   newColumns: Set<string>,
 ): string | BadRow {
-  const { layout, readSchema, maxColumns } = rules;
+  const { layout, readSchema, maxColumns } = options;
   // Checked first, since a frame before a good event would pass for part of its app_id.
   const frame = schemaRegistryRefusal(message);
   if (frame) return runtimeError(frame, message);
@@ -126,24 +126,24 @@ function toRow(
   }
   if (errors.length > 0) return invalidValues(errors, message);
   // The payload stays text, since whatever stops this event would stop a reader of its bad row too.
-  if (entities.obstacle) return runtimeError(entities.obstacle, message);
+  if (entities.unloadableReason) return runtimeError(entities.unloadableReason, message);
   const refused = mayNotFit && columnMismatch(values, layout);
   if (refused) return refused;
 
-  const lacking = [...entities.columns.keys()].filter(
+  const missing = [...entities.columns.keys()].filter(
     (name) => !layout.columns.has(name) && !newColumns.has(name),
   );
-  if (lacking.length > 0 && layout.columns.size + newColumns.size + lacking.length > maxColumns) {
-    const reason = `there is no room for the column ${lacking[0]}; raise maxColumns from ${maxColumns}, or list its schema in skipSchemas`;
+  if (missing.length > 0 && layout.columns.size + newColumns.size + missing.length > maxColumns) {
+    const reason = `there is no room for the column ${missing[0]}; raise maxColumns from ${maxColumns}, or list its schema in skipSchemas`;
     return runtimeError(reason, values);
   }
-  for (const name of lacking) newColumns.add(name);
+  for (const name of missing) newColumns.add(name);
   return `${row}${entities.print()}}\n`;
 }
 
 export function transformEvents(
   messages: readonly Uint8Array[],
-  rules: TransformOptions,
+  options: TransformOptions,
   loadTime: string,
 ): RowBatch {
   const start = `{"${LOAD_TSTAMP}":"${loadTime}"`;
@@ -155,7 +155,7 @@ export function transformEvents(
     const row =
       length > MAX_EVENT_BYTES
         ? tooLarge(message, MAX_EVENT_BYTES, loadTime)
-        : toRow(message, rules, start, newColumns);
+        : toRow(message, options, start, newColumns);
     if (typeof row === 'string') rows.push(Buffer.from(row));
     else bad.push(row);
   }

@@ -112,9 +112,9 @@ export async function exportRun(
       ports.log.warn({ slice: run.slice, ...faultOf(error) }, 'loading the table another way');
       return { verdict: 'instead', step };
     }
-    const vanished =
+    const isTableGone =
       isKind(error, 'not-found') &&
       (await ports.source.describe(run.table).catch(() => 'unknown')) === undefined;
-    return vanished ? { verdict: 'stale' } : { verdict: 'failed', fault: faultOf(error) };
+    return isTableGone ? { verdict: 'stale' } : { verdict: 'failed', fault: faultOf(error) };
   }
 }

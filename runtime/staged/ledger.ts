@@ -69,10 +69,10 @@ export const notesNamed = (notes: readonly LedgerNote[], name: string): LedgerNo
 /** The notes that `existing` lacks, without duplicates. */
 export function newNotes(
   notes: readonly LedgerNote[],
-  known: readonly LedgerNote[] = [],
+  existing: readonly LedgerNote[] = [],
 ): LedgerNote[] {
   const keyOf = ({ name, value }: LedgerNote) => JSON.stringify([name, value]);
   const byKey = new Map(notes.map((note) => [keyOf(note), note]));
-  for (const note of known) byKey.delete(keyOf(note));
+  for (const note of existing) byKey.delete(keyOf(note));
   return [...byKey.values()];
 }

@@ -54,7 +54,7 @@ export class StagedLoad {
   }
 
   /** Whether the ledger has the row count that the state expects. A restore changes it. */
-  async isLedgerAsLeft(): Promise<boolean> {
+  async isLedgerUnchanged(): Promise<boolean> {
     return (await this.#ports.warehouse.ledgerRows()) === this.#lease.state.ledgerRows;
   }
 
@@ -90,9 +90,9 @@ export class StagedLoad {
     });
   }
 
-  async note(notes: readonly LedgerNote[]): Promise<void> {
-    const { notes: known, ledgerRows } = this.#lease.state;
-    const added = newNotes(notes, known);
+  async addNotes(notes: readonly LedgerNote[]): Promise<void> {
+    const { notes: existing, ledgerRows } = this.#lease.state;
+    const added = newNotes(notes, existing);
     if (added.length === 0) return;
     await this.#ports.warehouse.write('note', added, this.#ports.clock.now());
     await this.#lease.update((state) => {
@@ -133,7 +133,7 @@ export class StagedLoad {
     const pipeState = await files.awaitPipe(loads, deadline);
     if (pipeState && pipeState !== 'RUNNING') log.error({ pipeState }, LOG_LINES.pipeStopped);
     // Notes go first, so that no crash can leave rows in a sink whose fields the views lack.
-    await this.note(loads.flatMap(({ notes }) => notes));
+    await this.addNotes(loads.flatMap(({ notes }) => notes));
     const publication: Publication = { outcomes: new Map(), entries: [], turn: before.turn };
     if (loads.length > 0) await this.#publish(files, loads, publication);
 
@@ -155,8 +155,8 @@ export class StagedLoad {
     });
 
     // Fallbacks run before the sweep, since they may use what the first attempt made.
-    const others = results.flatMap(({ outcome }) => ('step' in outcome ? [outcome.step] : []));
-    const later = await this.start(others);
+    const fallbacks = results.flatMap(({ outcome }) => ('step' in outcome ? [outcome.step] : []));
+    const later = await this.start(fallbacks);
     await this.sweepIfDue();
     return [...results, ...later];
   }
@@ -174,8 +174,8 @@ export class StagedLoad {
     try {
       await files.copyMissing(loads);
       const { previousTurn, entries } = await warehouse.publish(loads, clock.now());
-      const inStep = previousTurn === into.turn && entries.length === loads.length;
-      into.turn = inStep ? lastTurn(entries) : null;
+      const isInSync = previousTurn === into.turn && entries.length === loads.length;
+      into.turn = isInSync ? lastTurn(entries) : null;
       into.entries.push(...entries);
       conclude({ verdict: 'decided' });
     } catch (error) {

@@ -42,7 +42,7 @@ export interface StagedRules {
   /** Checks every table, or only those likely to have changed and the slices in `also`. */
   checkSource(
     state: StagedState,
-    scope: { everything: boolean; also: ReadonlySet<string> },
+    scope: { isFullCheck: boolean; also: ReadonlySet<string> },
   ): Promise<SourceCheck>;
   /** Splits steps into groups that are each published before the next is exported. */
   batches(steps: readonly PlannedLoad[]): PlannedLoad[][];

@@ -3,7 +3,7 @@ import { digestOf } from '../core/digest.ts';
 import { readSchema, versionKey, versionSchema } from '../ports/source.ts';
 import { actionSchema, marksSchema } from './ledger.ts';
 
-const stepSchema = z.object({
+const plannedLoadSchema = z.object({
   slice: z.string(),
   sink: z.string(),
   date: z.string(),
@@ -21,9 +21,9 @@ const stepSchema = z.object({
   force: z.boolean(),
 });
 /** A planner's decision to load one slice. */
-export type PlannedLoad = z.output<typeof stepSchema>;
+export type PlannedLoad = z.output<typeof plannedLoadSchema>;
 
-export const runSchema = stepSchema.extend({
+export const runSchema = plannedLoadSchema.extend({
   id: z.string(),
   recordedAt: z.number(),
   /** How many wake-ups have found the run unfinished. */

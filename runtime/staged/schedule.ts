@@ -31,7 +31,7 @@ export function nextCheckAt(state: StagedState, { intervalMs, settings }: Schedu
 export const isFullCheckDue = (state: StagedState, { settings }: Schedule, now: number): boolean =>
   state.settings !== settings || now >= (state.surveyedAt ?? -Infinity) + DAY_MS - JITTER_MS;
 
-const backingOff = (state: StagedState, slice: string, now: number): boolean =>
+const isBackingOff = (state: StagedState, slice: string, now: number): boolean =>
   (state.failures[slice]?.retryAt ?? 0) > now;
 
 /** A streaming table may have grown without a new version, so its hold is tried again. */
@@ -41,21 +41,21 @@ const isHeld = (state: StagedState, step: PlannedLoad): boolean =>
 /** The steps that are not in flight, held or (unless `retryNow`) backing off. */
 export function readySteps(
   state: StagedState,
-  found: SourceCheck,
+  check: SourceCheck,
   now: number,
   retryNow: boolean,
 ): PlannedLoad[] {
   const inFlight = new Set(state.runs.map(({ slice }) => slice));
-  return found.steps.filter(
+  return check.steps.filter(
     (step) =>
       !inFlight.has(step.slice) &&
-      (retryNow || !backingOff(state, step.slice, now)) &&
+      (retryNow || !isBackingOff(state, step.slice, now)) &&
       !isHeld(state, step),
   );
 }
 
 export interface CompletedCheck {
-  readonly found: SourceCheck;
+  readonly check: SourceCheck;
   /** The ids of the reload requests that were open when the check began. */
   readonly requests: readonly string[];
   readonly covers: (request: ReloadRequest, slice: string) => boolean;
@@ -66,28 +66,30 @@ export interface CompletedCheck {
 /** Records a check's unreadable tables, and closes the problems and requests with no work left. */
 export function applyCheck(
   state: StagedState,
-  { found, requests, covers, now, retryNow }: CompletedCheck,
+  { check, requests, covers, now, retryNow }: CompletedCheck,
 ): void {
-  const work = [...found.steps, ...state.runs];
-  const wanted = new Set([...work.map(({ slice }) => slice), ...found.unreadable.keys()]);
+  const work = [...check.steps, ...state.runs];
+  const wanted = new Set([...work.map(({ slice }) => slice), ...check.unreadable.keys()]);
   for (const problems of [state.failures, state.holds]) {
     for (const slice of Object.keys(problems)) if (!wanted.has(slice)) delete problems[slice];
   }
-  for (const step of found.steps) if (isHeld(state, step)) delete state.failures[step.slice];
-  for (const [slice, fault] of found.unreadable) {
+  for (const step of check.steps) if (isHeld(state, step)) delete state.failures[step.slice];
+  for (const [slice, fault] of check.unreadable) {
     const previous = state.failures[slice];
-    const noted = previous && (previous.at === now || (!retryNow && previous.retryAt > now));
-    state.failures[slice] = noted ? { ...previous, ...fault } : nextFailure(previous, fault, now);
+    const isRecorded = previous && (previous.at === now || (!retryNow && previous.retryAt > now));
+    state.failures[slice] = isRecorded
+      ? { ...previous, ...fault }
+      : nextFailure(previous, fault, now);
   }
   for (const request of openRequests(state)) {
     const unfinished =
       !requests.includes(request.id) ||
       work.some(({ reloads }) => reloads.includes(request.id)) ||
-      [...found.unreadable.keys()].some((slice) => covers(request, slice));
+      [...check.unreadable.keys()].some((slice) => covers(request, slice));
     if (unfinished) continue;
     request.finishedAt = now;
     request.missing = Object.keys(state.heads).filter(
-      (slice) => covers(request, slice) && !found.listed.has(slice),
+      (slice) => covers(request, slice) && !check.listed.has(slice),
     );
   }
   const finished = state.requests.filter(({ finishedAt }) => finishedAt !== undefined);

@@ -64,12 +64,15 @@ export class StagedFiles {
       const { message, remedy } = faultOf(error);
       throw new FirnError('unavailable', message, remedy, { cause: error });
     });
-    const short = expected.filter(({ folder, entry }) => landed.get(folder) !== entry.rows);
-    if (short.length === 0) return;
-    log.warn({ slices: short.map(({ entry }) => entry.slice) }, 'loading files without the pipe');
-    const files = await this.#files(short);
+    const incomplete = expected.filter(({ folder, entry }) => landed.get(folder) !== entry.rows);
+    if (incomplete.length === 0) return;
+    log.warn(
+      { slices: incomplete.map(({ entry }) => entry.slice) },
+      'loading files without the pipe',
+    );
+    const files = await this.#files(incomplete);
     await landing.reload(
-      short.map(({ folder }) => folder),
+      incomplete.map(({ folder }) => folder),
       files.map(({ name }) => name.slice(this.#prefix.length)),
     );
   }

@@ -34,7 +34,7 @@ export interface StagedWorkerOptions extends RunOptions {
 interface WorkDone {
   readonly startedAt: number;
   /** Whether every table was checked, and not only the recent ones. */
-  readonly everything: boolean;
+  readonly isFullCheck: boolean;
   readonly finished: boolean;
 }
 
@@ -51,10 +51,10 @@ export class StagedWorker {
   /** Slices to check again, however old their tables are. */
   readonly #toRecheck = new Set<string>();
   /** The ids of the reload requests that were open when the last check began. */
-  #requests: string[] = [];
+  #checkedRequestIds: string[] = [];
   /** Whether a quota had no room for some of the last check's steps. */
   #isQuotaExhausted = false;
-  #done = 0;
+  #stepsDone = 0;
 
   constructor(options: StagedWorkerOptions) {
     const { ports, store, rules, stagingPrefix, deadline = Infinity } = options;
@@ -114,50 +114,51 @@ export class StagedWorker {
   async #work(): Promise<WorkDone> {
     const { rules, schedule, trigger } = this.#options;
     const startedAt = this.#ports.clock.now();
-    const everything =
+    const isFullCheck =
       trigger === 'manual' || isFullCheckDue(this.#lease.state, schedule, startedAt);
     // A run left in flight may have been published just before its worker died.
     const mayBeBehind = this.#lease.state.turn === null || this.#lease.state.runs.length > 0;
     // Every publish notices a restored warehouse. The row count does so when nothing is published.
-    if (mayBeBehind || (everything && !(await this.#load.isLedgerAsLeft()))) {
+    if (mayBeBehind || (isFullCheck && !(await this.#load.isLedgerUnchanged()))) {
       await this.#load.rereadLedger();
     }
 
     const { configuredReloads = [] } = rules;
     if (configuredReloads.length > 0 || openRequests(this.#lease.state).length > 0) {
-      await this.#load.note(doneNotes(this.#lease.state));
+      await this.#load.addNotes(doneNotes(this.#lease.state));
       await this.#lease.update((state) =>
         applyConfiguredReloads(state, configuredReloads, startedAt),
       );
     }
 
     let finished = false;
-    for (let checks = 0; checks < MAX_CHECKS && !finished && this.#mayGoOn(); ) {
+    for (let checks = 0; checks < MAX_CHECKS && !finished && this.#canContinue(); ) {
       await this.#resume();
-      const steps = await this.#check(everything && checks === 0);
+      const steps = await this.#check(isFullCheck && checks === 0);
       await this.#loadAll(steps);
       const inFlight = this.#lease.state.runs.length > 0;
       finished = (steps.length === 0 || this.#isQuotaExhausted) && !inFlight;
       if (steps.length > 0 || checks === 0) checks++;
     }
     await this.#load.sweepIfDue();
-    await this.#load.note(doneNotes(this.#lease.state));
+    await this.#load.addNotes(doneNotes(this.#lease.state));
     await refreshViews(this.#context, trigger === 'manual');
     await writeStatusNotes(this.#context);
-    return { startedAt, everything, finished };
+    return { startedAt, isFullCheck, finished };
   }
 
-  #save(state: StagedState, { startedAt, everything, finished }: WorkDone): void {
-    state.pending = !finished || openRequests(state).some(({ id }) => !this.#requests.includes(id));
+  #save(state: StagedState, { startedAt, isFullCheck, finished }: WorkDone): void {
+    state.pending =
+      !finished || openRequests(state).some(({ id }) => !this.#checkedRequestIds.includes(id));
     state.outage = null;
     state.rationedUntil = this.#isQuotaExhausted ? startedAt + QUOTA_RETRY_MS : null;
     state.checkedAt = startedAt;
     state.settings = this.#options.schedule.settings;
     // An unfinished wake-up may have left a change in an old table, which only a full check sees.
-    if (everything) state.surveyedAt = finished ? startedAt : null;
+    if (isFullCheck) state.surveyedAt = finished ? startedAt : null;
   }
 
-  #mayGoOn(): boolean {
+  #canContinue(): boolean {
     return this.#ports.clock.now() < this.#context.deadline && !this.#lease.state.paused;
   }
 
@@ -170,40 +171,40 @@ export class StagedWorker {
     // A batch that keeps outlasting its worker is too large, so each resume takes smaller ones.
     const resumes = Math.max(...runs.map((run) => run.resumes));
     const size = Math.ceil(RESUMED_BATCH / 4 ** (resumes - 1)) || 1;
-    for (let at = 0; at < runs.length && this.#mayGoOn(); at += size) {
+    for (let at = 0; at < runs.length && this.#canContinue(); at += size) {
       this.#logResults(await this.#load.execute(runs.slice(at, at + size)));
     }
   }
 
-  async #check(everything: boolean): Promise<PlannedLoad[]> {
+  async #check(isFullCheck: boolean): Promise<PlannedLoad[]> {
     const { rules, trigger } = this.#options;
     const { clock, log } = this.#ports;
     const before = this.#lease.state;
     const requests = openRequests(before).map(({ id }) => id);
-    this.#requests = requests;
-    const found = await rules.checkSource(before, { everything, also: this.#toRecheck });
-    await this.#load.note(found.notes);
+    this.#checkedRequestIds = requests;
+    const check = await rules.checkSource(before, { isFullCheck, also: this.#toRecheck });
+    await this.#load.addNotes(check.notes);
     const now = clock.now();
     const retryNow = trigger === 'manual';
-    const steps = readySteps(before, found, now, retryNow).filter(
+    const steps = readySteps(before, check, now, retryNow).filter(
       (step) => !this.#attempted.has(stepKey(step)),
     );
     await this.#lease.update((state) => {
-      applyCheck(state, { found, requests, covers: rules.covers, now, retryNow });
-      state.waiting = [...steps.map(({ slice }) => slice), ...(found.later ?? [])];
+      applyCheck(state, { check, requests, covers: rules.covers, now, retryNow });
+      state.waiting = [...steps.map(({ slice }) => slice), ...(check.later ?? [])];
     });
-    for (const [slice, fault] of found.unreadable)
+    for (const [slice, fault] of check.unreadable)
       log.error({ slice, ...fault }, LOG_LINES.sliceFailed);
     return steps;
   }
 
   async #loadAll(steps: readonly PlannedLoad[]): Promise<void> {
     const { rules, onProgress } = this.#options;
-    const total = this.#done + steps.length;
+    const total = this.#stepsDone + steps.length;
     const batches = rules.batches(steps);
     for (const batch of batches) {
-      if (!this.#mayGoOn()) return;
-      onProgress?.(this.#done, total);
+      if (!this.#canContinue()) return;
+      onProgress?.(this.#stepsDone, total);
       const open = new Set(openRequests(this.#lease.state).map(({ id }) => id));
       const wanted = batch.filter(({ reloads }) => reloads.every((id) => open.has(id)));
       const granted = (await rules.withinQuota?.(wanted, batch === batches.at(-1))) ?? wanted;
@@ -211,8 +212,8 @@ export class StagedWorker {
       this.#logResults(await this.#load.start(granted));
       this.#isQuotaExhausted = granted.length < wanted.length;
       if (this.#isQuotaExhausted) return this.#ports.log.info({}, 'waiting for quota');
-      this.#done += batch.length;
-      onProgress?.(this.#done, total);
+      this.#stepsDone += batch.length;
+      onProgress?.(this.#stepsDone, total);
     }
   }
 

@@ -86,8 +86,8 @@ function typeOf({ type, digits }: Field, name: string): Pick<SyncColumn, 'type' 
   if (type === 'NUMERIC') return { type, scale: NUMERIC_SCALE };
   const fitsNumber = digits && digits.precision <= MAX_PRECISION && digits.scale <= MAX_SCALE;
   if (type === 'BIGNUMERIC' && fitsNumber) return { type: 'NUMERIC', scale: digits.scale };
-  const known = SYNC_TYPES.find((it) => it === type);
-  if (known) return { type: known };
+  const supported = SYNC_TYPES.find((it) => it === type);
+  if (supported) return { type: supported };
   throw refusal(
     `the field ${name} is of type ${type}, which Firn cannot carry exactly`,
     'leave it out of `fields`, or cast it to STRING at the source',
@@ -96,12 +96,12 @@ function typeOf({ type, digits }: Field, name: string): Pick<SyncColumn, 'type' 
 
 function checkNames(columns: readonly SyncColumn[]): void {
   const remedy = 'leave it out of `fields`, or rename it in a view';
-  const odd = columns.filter(
+  const invalid = columns.filter(
     ({ name, path }) =>
       !FIELD_NAME.test(name) || path.includes('') || name.length > MAX_NAME_CHARACTERS,
   );
-  if (odd.length > 0) {
-    const names = odd.map(({ name }) => JSON.stringify(name)).join(', ');
+  if (invalid.length > 0) {
+    const names = invalid.map(({ name }) => JSON.stringify(name)).join(', ');
     throw refusal(
       `the field name ${names} cannot be synced: a name has 1 to ${MAX_NAME_CHARACTERS} ${FIELD_NAME_RULE}`,
       remedy,
@@ -109,10 +109,10 @@ function checkNames(columns: readonly SyncColumn[]): void {
   }
   const seen = new Map<string, string>();
   for (const { name } of columns) {
-    const rival = seen.get(name.toLowerCase());
-    if (rival) {
+    const duplicate = seen.get(name.toLowerCase());
+    if (duplicate) {
       throw refusal(
-        `two fields flatten to one name, whatever its case: ${rival} and ${name}`,
+        `two fields flatten to one name, whatever its case: ${duplicate} and ${name}`,
         'rename one of them in a view',
       );
     }

@@ -14,22 +14,22 @@ export async function syncDoctor(
   { source, warehouse, checkEnvironment }: SyncPorts,
 ): Promise<Finding[]> {
   const checks = new Checklist();
-  const found: { head?: LedgerEntry; object?: SourceObject; flattening?: Flattening } = {};
+  const checked: { head?: LedgerEntry; object?: SourceObject; flattening?: Flattening } = {};
   await checks.check('ledger', async () => {
-    [found.head] = await warehouse.heads();
-    return found.head ? `${found.head.sliceRows} rows are loaded` : 'nothing is loaded yet';
+    [checked.head] = await warehouse.heads();
+    return checked.head ? `${checked.head.sliceRows} rows are loaded` : 'nothing is loaded yet';
   });
   await checks.check('source', async () => {
-    found.object = ensureSyncable(settings, await source.describe());
-    return `${sourceName(settings)}: ${found.object.kind}`;
+    checked.object = ensureSyncable(settings, await source.describe());
+    return `${sourceName(settings)}: ${checked.object.kind}`;
   });
   await checks.check('fields', async () => {
-    if (!found.object) return undefined;
-    const selection = selectColumns(settings, await source.fields(), found.head, false);
-    found.flattening = flatteningOf(selection);
-    return found.flattening.columns.map(({ name }) => name).join(', ');
+    if (!checked.object) return undefined;
+    const selection = selectColumns(settings, await source.fields(), checked.head, false);
+    checked.flattening = flatteningOf(selection);
+    return checked.flattening.columns.map(({ name }) => name).join(', ');
   });
-  for (const names of found.flattening ? independentArrays(found.flattening) : []) {
+  for (const names of checked.flattening ? independentArrays(checked.flattening) : []) {
     checks.warn(
       'repeated fields',
       `${names.join(' and ')} repeat independently, so their rows multiply`,
@@ -37,7 +37,7 @@ export async function syncDoctor(
     );
   }
   await checks.check('dry run', async () => {
-    const { object, flattening } = found;
+    const { object, flattening } = checked;
     if (!flattening) return undefined;
     const legacy = object?.kind === 'legacy view';
     const { bytes } = await source.dryRun(

@@ -3,7 +3,7 @@ import { type Sync, sourceName } from '../../model/kinds/sync/settings.ts';
 import { FirnError } from '../core/errors.ts';
 import type { SourceObject, TableSize } from './ports.ts';
 
-const shown = (bytes: number) => prettyBytes(bytes, { binary: true });
+const formatBytes = (bytes: number) => prettyBytes(bytes, { binary: true });
 
 export function limitError(settings: Sync, { rows, bytes }: TableSize): FirnError | undefined {
   const { maxRows, maxBytes } = settings;
@@ -14,7 +14,9 @@ export function limitError(settings: Sync, { rows, bytes }: TableSize): FirnErro
       `narrow it with \`fields\` or \`filter\`, or raise ${key}`,
     );
   if (rows > maxRows) return refusal(`${rows} rows`, `${maxRows}`, 'maxRows');
-  return bytes > maxBytes ? refusal(shown(bytes), shown(maxBytes), 'maxBytes') : undefined;
+  return bytes > maxBytes
+    ? refusal(formatBytes(bytes), formatBytes(maxBytes), 'maxBytes')
+    : undefined;
 }
 
 /** Returns the source, or throws if it is missing or its metadata rules out a sync. */

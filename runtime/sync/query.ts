@@ -15,16 +15,16 @@ const isName = (token?: FilterToken): token is FilterToken =>
 
 /** The innermost array that a path from `at` on goes through, and where its name ends. */
 function arrayOnPath(tokens: readonly FilterToken[], at: number, arrays: readonly FieldLocation[]) {
-  let found: { position: number; end: number } | undefined;
+  let innermost: { position: number; end: number } | undefined;
   const path: string[] = [];
   for (let end = at, token = tokens[end]; isName(token) && tokens[end + 1]?.text === '.'; ) {
     path.push(bare(token).toLowerCase());
     const position = arrays.findIndex(({ name }) => name.toLowerCase() === path.join('.'));
-    if (position >= 0) found = { position, end };
+    if (position >= 0) innermost = { position, end };
     end += 2;
     token = tokens[end];
   }
-  return found;
+  return innermost;
 }
 
 /** Reads the sink's name for a field of an array, `addresses.city` in backticks, as its path. */

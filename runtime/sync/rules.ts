@@ -17,7 +17,7 @@ import { temporaryName } from './temporaries.ts';
 export const SYNC_SLICE = 'rows';
 
 /** `--force` accepts the loss that the operator saw, not a later one, so it expires. */
-const FORCE_LASTS_MS = DAY_MS;
+const FORCE_EXPIRY_MS = DAY_MS;
 
 /** Whether its rows can change with no trace in its metadata. */
 const canChangeUnnoticed = ({ filter }: Sync, { kind, streaming }: SourceObject): boolean =>
@@ -50,7 +50,7 @@ async function plan(
   const requests = openRequests(state).filter(
     ({ reloaded, held }) => reloaded.length + held.length === 0,
   );
-  const force = requests.some((it) => it.force && now - it.requestedAt < FORCE_LASTS_MS);
+  const force = requests.some((it) => it.force && now - it.requestedAt < FORCE_EXPIRY_MS);
   // A forced sync that failed may have renamed a retyped column, and only a new sync refills it.
   const isHalfDone =
     SYNC_SLICE in state.failures &&
@@ -119,12 +119,17 @@ export const syncRules = (
   trigger: RunOptions['trigger'],
 ): StagedRules => ({
   async checkSource(state) {
-    const found = { steps: [], unreadable: new Map(), listed: new Set([SYNC_SLICE]), notes: [] };
+    const emptyCheck = {
+      steps: [],
+      unreadable: new Map(),
+      listed: new Set([SYNC_SLICE]),
+      notes: [],
+    };
     try {
-      return { ...found, steps: await plan(settings, ports, state, trigger) };
+      return { ...emptyCheck, steps: await plan(settings, ports, state, trigger) };
     } catch (error) {
       if (isKind(error, 'unavailable')) throw error;
-      return { ...found, unreadable: new Map([[SYNC_SLICE, faultOf(error)]]) };
+      return { ...emptyCheck, unreadable: new Map([[SYNC_SLICE, faultOf(error)]]) };
     }
   },
   review: (...exported) => review(settings, ports.source, ...exported),

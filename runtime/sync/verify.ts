@@ -62,11 +62,11 @@ export async function compareWithSource(settings: Sync, ports: SyncPorts): Promi
     if (object.kind === 'table' && !sameVersion(object.version, head.detail.version)) {
       return differs('the source has changed', sinkRows);
     }
-    const theirs = await sourceFingerprint(settings, ports, object, flattening);
-    const sourceRows = Number(theirs.COUNTED);
+    const inSource = await sourceFingerprint(settings, ports, object, flattening);
+    const sourceRows = Number(inSource.COUNTED);
     if (sourceRows !== sinkRows) return differs('the source has changed', sinkRows, sourceRows);
     const names = flattening.columns.flatMap(({ name }, at) =>
-      sink[`SUM_${at}`] === theirs[`SUM_${at}`] ? [] : [name],
+      sink[`SUM_${at}`] === inSource[`SUM_${at}`] ? [] : [name],
     );
     return names.length > 0
       ? differs(`the values of ${names.join(', ')} differ`, sinkRows, sourceRows)

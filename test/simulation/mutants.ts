@@ -44,7 +44,7 @@ const MUTANTS = {
     put: 'return { file: { ...file, end: metadata.end }, messageTime,',
     pipeline: 'history',
   },
-  "channel's token as the place to go on": {
+  "channel's token as the place to resume": {
     file: 'runtime/snowplow/partition-reader.ts',
     remove: 'Math.max(committed?.next ?? 0, stored?.next ?? 0)',
     put: '(stored?.next ?? 0)',
@@ -58,7 +58,7 @@ const MUTANTS = {
   },
   'check for rejected rows on opening': {
     file: 'runtime/snowplow/partition-reader.ts',
-    remove: 'audited && errors > audited.errors',
+    remove: 'checked && errors > checked.errors',
     put: 'false',
     pipeline: 'snowplow',
   },

@@ -19,7 +19,7 @@ function scheduleWorkers(world, { between, chance }, calmAt) {
   const start = (time, begin) =>
     timeline.at(time, () => void begin().catch((error) => world.thrown.push(error)));
   const outageAt = chance(0.15) ? between(timeline.now(), calmAt) : -Infinity;
-  // Time for the longest back-off, the daily survey and the last sweep.
+  // Time for the longest back-off, the daily full check and the last sweep.
   const end = Math.max(calmAt, outageAt + 7 * DAY_MS) + 5 * DAY_MS;
   for (let time = timeline.now(); time < end; ) {
     const stormy = time < calmAt;
@@ -49,15 +49,16 @@ export async function simulate(seed, { duckdb = seed % DUCKDB_EVERY === 0, trace
 
   // A violation must not surface inside the pipeline, which would take it for a failed call.
   const violations = [];
-  let look = watchVersions(world);
-  world.onCommit = (changed) => look(changed).catch((violation) => violations.push(violation));
+  let checkVersions = watchVersions(world);
+  world.onCommit = (changed) =>
+    checkVersions(changed).catch((violation) => violations.push(violation));
 
   const lastChange = scheduleGa4(world, random, random.between(2, duckdb ? 2 : 5));
   const calmAt = lastChange - HOUR_MS;
   injectFaults(world, random, calmAt);
   if (!duckdb && random.chance(0.3)) {
     restoreWarehouse(world, random, calmAt, () => {
-      look = watchVersions(world);
+      checkVersions = watchVersions(world);
     });
   }
   const end = scheduleWorkers(world, random, calmAt);

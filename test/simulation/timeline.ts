@@ -38,9 +38,9 @@ export class Timeline {
     } while (this.#busy.size > 0);
   }
 
-  async #runWhile(goOn) {
+  async #runWhile(shouldContinue) {
     await this.#quiet();
-    while (this.#events.length > 0 && goOn(this.#events.at(-1))) {
+    while (this.#events.length > 0 && shouldContinue(this.#events.at(-1))) {
       const { time, action } = this.#events.pop();
       this.#time = Math.max(this.#time, time);
       await action();

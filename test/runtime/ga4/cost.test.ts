@@ -45,7 +45,7 @@ test('backfills share the extract quota, newest dates first, and leave room for 
   expect(found.longestWaitHours).toBeLessThan(5);
 });
 
-test('a table larger than its share gets a turn a day, and status says why the rest wait', async () => {
+test('a table larger than its share loads once a day, and status says why the rest wait', async () => {
   const project = newProject({ jobs: 1000, bytes: 100_000 });
   const [small, large] = [1, 2].map(
     (property) => new World(settingsWith({ property }), undefined, project),

@@ -89,7 +89,7 @@ test('on-change reloads a rewritten table at any age, and never an unchanged one
   expect(await world.sink('daily/2026-03-09')).toEqual([2]);
 });
 
-test('on-change looks once more at 72 hours, between two daily surveys', async () => {
+test('on-change checks once more at 72 hours, between two daily full checks', async () => {
   const world = worldWith({ interval: '1h' });
   world.dataset.write('events_20260309', [1]);
   await world.pass(71 * HOUR_MS);

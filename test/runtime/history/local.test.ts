@@ -110,7 +110,7 @@ test.each([
   expect(await project.numbers()).toEqual([1, 2, 3]);
 });
 
-test('dead letters are replayed once, as far as the config has been mended', async () => {
+test('dead letters are replayed once, as far as the config has been fixed', async () => {
   const project = historyProject();
   const events = [
     { n: 1, timestamp: 'a', at: 1769853600 },

@@ -107,7 +107,7 @@ test('the view shows a repeated event once, and keeps others that share its id',
   ]);
 });
 
-test('without load_tstamp the loader stops and names migrate, which mends it only with --apply', async () => {
+test('without load_tstamp the loader stops and names migrate, which fixes it only with --apply', async () => {
   const project = loaderProject();
   await makeOldTable(project, 'events');
   project.send('a', [withEntity(3)]);

@@ -229,7 +229,7 @@ test("someone else's table of the same name is not emptied", async () => {
   expect(await project.rows()).toEqual([['theirs']]);
 });
 
-test('verify finds deleted rows and changed values, and repair mends them', async () => {
+test('verify finds deleted rows and changed values, and repair fixes them', async () => {
   const project = contacts();
   const problems = async (repair = false) =>
     (await project.ask((it) => it.verify({ repair }))).differences.map(({ problem }) => problem);

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { deadLettersFile, deadLettersIn, eventsFileOf } from '../../../runtime/history/files.ts';
 import { asMultiset } from './versions.ts';
 
-/** A reader who looks after every load: no event is there twice, and none that was there is gone. */
+/** A reader who queries after every load: no event is there twice, and none that was there is gone. */
 export function watchRows(first = []) {
   let before = first;
   return (rows) => {

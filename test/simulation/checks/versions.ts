@@ -12,7 +12,7 @@ function versionsEqualTo(editions, values) {
   });
 }
 
-/** A reader who looks after every commit: it sees whole versions only, and never an older one. */
+/** A reader who queries after every commit: it sees whole versions only, and never an older one. */
 export function watchVersions({ dataset, warehouse }) {
   const seen = new Map();
   return async (changed) => {

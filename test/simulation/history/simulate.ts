@@ -41,7 +41,7 @@ function scheduleKafka({ timeline, kafka }, { between, chance, pick }, calmAt) {
   return events;
 }
 
-/** What people do: they mend the config and replay, rename the pipeline, restore the table and repair it. */
+/** What people do: they fix the config and replay, rename the pipeline, restore the table and repair it. */
 function scheduleOperator(world, random, calmAt, start) {
   const { timeline, bigQuery } = world;
   const { between, pick } = random;
