@@ -5,11 +5,12 @@ import type { ReloadOptions } from '../core/capabilities.ts';
 import type { Pipeline } from '../core/pipeline.ts';
 import { HAS_NO_DATES, notCompared, readStatus } from '../core/reports.ts';
 import { topicVolume } from '../topics/volume.ts';
-import { compareTable, historyDoctor } from './checks.ts';
+import { historyDoctor } from './doctor.ts';
 import type { HistoryPorts } from './ports.ts';
 import { replayDeadLetters } from './replay.ts';
 import { historyReloadReport, historyStatus } from './reports.ts';
 import { historyStateStore, openReloads } from './state.ts';
+import { compareTable } from './verify.ts';
 import { HistoryWorker } from './worker.ts';
 
 export function historyPipeline(settings: History, ports: HistoryPorts): Pipeline {

@@ -1,0 +1,52 @@
+import type { Difference } from '../core/capabilities.ts';
+import { messageOf } from '../core/errors.ts';
+import { missingFileMessage } from './files.ts';
+import type { HistoryPorts } from './ports.ts';
+import { listEventFiles } from './state.ts';
+
+/** Compares a table's rows and offsets with those of the files that a transfer has loaded. */
+export async function compareTable(
+  { archive, tables, transfers }: HistoryPorts,
+  table: string,
+): Promise<Difference[]> {
+  const differs = (
+    problem: string,
+    repairable = false,
+    sourceRows: number | null = null,
+    sinkRows = 0,
+  ) => [{ slice: table, problem, sourceRows, sinkRows, repairable }];
+  try {
+    const { succeededAt } = await transfers.status(table);
+    const files = await listEventFiles(archive, table);
+    const sink = await tables.checksum(table);
+    const after = await transfers.status(table);
+    if (after.running || after.succeededAt !== succeededAt)
+      return differs('not compared: a transfer is running; try again');
+    const broken = missingFileMessage(files);
+    if (broken) return differs(broken, false, null, sink.rows);
+
+    // A run may also have taken files that were created while it started.
+    const inOrder = files.toSorted((a, b) => a.createdAt - b.createdAt);
+    const due = inOrder.filter(({ createdAt }) => createdAt < (succeededAt ?? 0));
+    const dueRows = due.reduce((sum, { rows }) => sum + rows, 0);
+    let rows = 0;
+    let offsets = 0n;
+    for (const file of inOrder) {
+      if (rows >= dueRows && rows >= sink.rows) break;
+      rows += file.rows;
+      offsets += file.offsets;
+    }
+    if (rows === sink.rows && offsets === sink.offsets) {
+      return after.failure
+        ? differs(`the last transfer failed: ${after.failure.message}`, false, rows, sink.rows)
+        : [];
+    }
+    const problem =
+      sink.rows === dueRows
+        ? 'the offsets differ'
+        : `the table has ${sink.rows < dueRows ? 'fewer' : 'more'} rows than the archive`;
+    return differs(problem, true, dueRows, sink.rows);
+  } catch (error) {
+    return differs(`not compared: ${messageOf(error)}`);
+  }
+}
