@@ -31,9 +31,9 @@ function rulesOf(settings: Ga4Property, ports: Ga4Ports): StagedRules {
       return withExclusionNotes(settings, source, state, check);
     },
     review: (...exported) => reviewExport(settings, source, ...exported),
-    async notes({ slice, table, read }, known) {
+    async notes({ slice, table, read }, existing) {
       const fields = await source.fields(table, read);
-      const columns = columnNotes(parseSlice(slice).type, fields, excluded, known);
+      const columns = columnNotes(parseSlice(slice).type, fields, excluded, existing);
       return [...columns, ...exclusionNotes(settings, fields)];
     },
     views: (notes) => ga4Views(settings, viewDialect, notes),

@@ -26,18 +26,18 @@ export function pathReader(path: string): PathReader {
   function read(parent: unknown, from: number): unknown {
     const keys = keysFrom[from];
     if (!keys || parent === null) return parent;
-    let found: unknown = null;
+    let match: unknown = null;
     for (const { key, next } of keys) {
       const value = read(member(parent, key), next);
       if (value === null) continue;
-      if (found !== null && stringify(found) !== stringify(value)) {
+      if (match !== null && stringify(match) !== stringify(value)) {
         throw new InvalidEvent(
-          `${path} is both ${abbreviate(found)} and ${abbreviate(value)}, since a key has a dot in it; have the producer send one of them`,
+          `${path} is both ${abbreviate(match)} and ${abbreviate(value)}, since a key has a dot in it; have the producer send one of them`,
         );
       }
-      found = value;
+      match = value;
     }
-    return found;
+    return match;
   }
   return (event) => read(event, 0);
 }

@@ -35,10 +35,8 @@ function columnWriter({ name, type, path = name, format }: HistoryTopic['columns
     try {
       return value === null ? '' : `,"${name}":${encode(value)}`;
     } catch (error) {
-      throw withField(
-        `${abbreviate(value)} at ${path} does not fit the ${type} column ${name}`,
-        error,
-      );
+      const field = `${abbreviate(value)} at ${path} does not fit the ${type} column ${name}`;
+      throw withField(field, error);
     }
   };
 }
