@@ -3,7 +3,10 @@ import { isoTime, MINUTE_MS } from '../../../model/time.ts';
 import { FirnError } from '../../core/errors.ts';
 import type { TransferStatus, Transfers } from '../../history/ports.ts';
 import type { GoogleAccess } from './access.ts';
-import { callGoogle } from './calls.ts';
+import { callRest, type RestCall } from './rest.ts';
+
+const SERVICE = 'bigquerydatatransfer';
+const MAX_PAGE_SIZE = 1000;
 
 const configSchema = z.object({
   name: z.string(),
@@ -21,7 +24,6 @@ const runSchema = z.object({
 type Run = z.output<typeof runSchema>;
 const startOf = ({ startTime, scheduleTime }: Run): number => startTime ?? scheduleTime ?? 0;
 
-const MAX_PAGE_SIZE = 1000;
 const pageSchema = z.object({
   transferConfigs: z.array(configSchema).default([]),
   transferRuns: z.array(runSchema).default([]),
@@ -41,21 +43,10 @@ export class DataTransfer implements Transfers {
     this.#displayName = displayName;
   }
 
-  async #request(
-    method: 'GET' | 'POST' | 'PATCH',
-    path: string,
-    params = {},
-    data?: object,
-  ): Promise<unknown> {
-    const { client, endpoint, retryPolicy } = this.#access;
-    const url = `${endpoint('bigquerydatatransfer')}/v1/${path}`;
-    const request = () => client.request({ method, url, params, data });
-    return (await callGoogle(`Data Transfer, ${method} ${path}`, retryPolicy, request)).data;
-  }
-
-  async *#pages(path: string, params: object) {
-    for (let next: object | undefined = params; next; ) {
-      const page = pageSchema.parse(await this.#request('GET', path, next));
+  async *#pages(path: string, params: RestCall<unknown>['params']) {
+    for (let next = params; next; ) {
+      const call = { service: SERVICE, path: `v1/${path}`, params: next, reply: pageSchema };
+      const page = await callRest(this.#access, call);
       yield page;
       next = page.nextPageToken ? { ...params, pageToken: page.nextPageToken } : undefined;
     }
@@ -107,17 +98,24 @@ export class DataTransfer implements Transfers {
 
   async start(table: string): Promise<void> {
     const { name } = await this.#config(table);
-    // The time may not be in the future by Google's clock.
-    await this.#request(
-      'POST',
-      `${name}:startManualRuns`,
-      {},
-      { requestedRunTime: isoTime(Date.now() - MINUTE_MS) },
-    );
+    await callRest(this.#access, {
+      service: SERVICE,
+      path: `v1/${name}:startManualRuns`,
+      // The time must not be in the future by Google's clock.
+      body: { requestedRunTime: isoTime(Date.now() - MINUTE_MS) },
+      reply: z.unknown(),
+    });
   }
 
   async setEnabled(table: string, enabled: boolean): Promise<void> {
     const { name } = await this.#config(table);
-    await this.#request('PATCH', name, { updateMask: 'disabled' }, { disabled: !enabled });
+    await callRest(this.#access, {
+      service: SERVICE,
+      method: 'PATCH',
+      path: `v1/${name}`,
+      params: { updateMask: 'disabled' },
+      body: { disabled: !enabled },
+      reply: z.unknown(),
+    });
   }
 }

@@ -21,8 +21,7 @@ export async function missingOnBucket(
   bucket: string,
   permissions: readonly string[],
 ): Promise<string[]> {
-  const query = new URLSearchParams(permissions.map((it) => ['permissions', it]));
-  const path = `storage/v1/b/${bucket}/iam/testPermissions?${query}`;
-  const held = await callRest(access, { service: 'storage', path, reply });
+  const path = `storage/v1/b/${bucket}/iam/testPermissions`;
+  const held = await callRest(access, { service: 'storage', path, params: { permissions }, reply });
   return permissions.filter((it) => !held.permissions.includes(it));
 }

@@ -1,3 +1,4 @@
+import { stringify } from 'node:querystring';
 import type { z } from 'zod';
 import type { GoogleAccess } from './access.ts';
 import { callGoogle } from './calls.ts';
@@ -6,20 +7,28 @@ export interface RestCall<T> {
   readonly service: string;
   /** From the version on, as `v1/projects/acme`. */
   readonly path: string;
-  readonly params?: object;
-  /** Makes it a POST. */
+  /** An array repeats its key. */
+  readonly params?: Readonly<Record<string, string | number | readonly string[]>>;
   readonly body?: object;
+  /** By default POST if there is a body, and GET if not. */
+  readonly method?: 'GET' | 'POST' | 'PATCH';
+  /** Names the call in an error. By default its service, method and path do. */
+  readonly what?: string;
   readonly reply: z.ZodType<T>;
 }
 
 /** One call of an API for which Firn has no SDK. */
 export async function callRest<T>(
   { client, endpoint, retryPolicy }: GoogleAccess,
-  { service, path, params, body, reply }: RestCall<T>,
+  call: RestCall<T>,
 ): Promise<T> {
-  const method = body ? 'POST' : 'GET';
-  const { data } = await callGoogle(`${service}, ${method} ${path}`, retryPolicy, () =>
-    client.request({ method, url: `${endpoint(service)}/${path}`, params, data: body }),
+  const { service, path, body, method = body ? 'POST' : 'GET' } = call;
+  // The auth library would join an array's values with commas, which Google does not accept.
+  const query = stringify(call.params);
+  const url = `${endpoint(service)}/${path}${query && `?${query}`}`;
+  const what = call.what ?? `${service}, ${method} ${path}`;
+  const { data } = await callGoogle(what, retryPolicy, () =>
+    client.request({ method, url, data: body }),
   );
-  return reply.parse(data);
+  return call.reply.parse(data);
 }
