@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
-import { BigQuery, type BigQueryOptions, type JobMetadata } from '@google-cloud/bigquery';
+import { BigQuery, type JobMetadata } from '@google-cloud/bigquery';
 import { SECOND_MS } from '../../../model/time.ts';
 import { FirnError } from '../../core/errors.ts';
 import type { RetryPolicy } from '../../core/retry-policy.ts';
@@ -14,8 +14,7 @@ export type JobConfiguration = NonNullable<JobMetadata['configuration']>;
 export const bigQueryClient = ({ project, client, endpoint }: GoogleAccess): BigQuery =>
   new BigQuery({
     projectId: project,
-    // Storage needs this major version of the auth library; BigQuery accepts it but names the next.
-    authClient: client as unknown as BigQueryOptions['authClient'],
+    authClient: client,
     apiEndpoint: endpoint('bigquery'),
     autoRetry: false,
   });

@@ -34,21 +34,28 @@ const REMEDIES: Readonly<Record<ErrorKind, string>> = {
   'bad-data': 'see the message',
 };
 
-const replySchema = z.object({
-  code: z.number().optional().catch(undefined),
-  status: z.number().optional().catch(undefined),
-  errors: z.array(z.object({ reason: z.string().optional() })).catch([]),
-});
+const failureSchema = z
+  .object({
+    code: z.number().optional().catch(undefined),
+    status: z.number().optional().catch(undefined),
+    errors: z.array(z.object({ reason: z.string().optional() })).catch([]),
+  })
+  .catch({ errors: [] });
 
-const replyOf = (error: unknown) => replySchema.catch({ errors: [] }).parse(error);
+/** The SDKs put Google's reasons on the error, and the auth library puts them on its cause. */
+function reasonOf(error: unknown): string | undefined {
+  const [first] = failureSchema.parse(error).errors;
+  const [inCause] = failureSchema.parse(error instanceof Error && error.cause).errors;
+  return (first ?? inCause)?.reason;
+}
 
 export function httpStatusOf(error: unknown): number | undefined {
-  const { code, status } = replyOf(error instanceof FirnError ? error.cause : error);
+  const { code, status } = failureSchema.parse(error instanceof FirnError ? error.cause : error);
   return code ?? status;
 }
 
 function kindOf(error: unknown): ErrorKind {
-  const byReason = KINDS[replyOf(error).errors[0]?.reason ?? ''];
+  const byReason = KINDS[reasonOf(error) ?? ''];
   if (byReason) return byReason;
   if (/default credentials|unable to impersonate|invalid_grant/i.test(messageOf(error))) {
     return 'denied';

@@ -1,13 +1,24 @@
-import { type Bucket as SdkBucket, Storage } from '@google-cloud/storage';
+import { type Bucket as SdkBucket, Storage, type StorageOptions } from '@google-cloud/storage';
+import type { AuthClient } from 'google-auth-library';
 import type { RetryPolicy } from '../../core/retry-policy.ts';
 import type { Bucket, ListedObject, StoredObject } from '../../ports/bucket.ts';
 import type { GoogleAccess } from './access.ts';
 import { callGoogle, unlessStatus } from './calls.ts';
 
+/**
+ * Storage 7 has version 9 of the auth library, which expects headers as a plain object. Given the
+ * `Headers` of version 10, it sends no credentials. Firn's calls use no other method of the client.
+ */
+const storageAuthClient = (client: AuthClient) =>
+  ({
+    getRequestHeaders: async (url?: string) =>
+      Object.fromEntries(await client.getRequestHeaders(url)),
+  }) as StorageOptions['authClient'];
+
 export const sdkBucket = ({ project, client, endpoint }: GoogleAccess, name: string): SdkBucket =>
   new Storage({
     projectId: project,
-    authClient: client,
+    authClient: storageAuthClient(client),
     apiEndpoint: endpoint('storage'),
     useAuthWithCustomEndpoint: true,
     retryOptions: { autoRetry: false },

@@ -1,5 +1,4 @@
 import {
-  type ClientConfig,
   Duration,
   type Message,
   PubSub,
@@ -40,11 +39,7 @@ export class PubSubSubscription implements Subscription {
   }
 
   #connect(): SdkSubscription {
-    const { client: auth, project } = this.#access;
-    // This SDK has the next major version of the auth library, whose headers are not a plain object.
-    const authClient = Object.assign(Object.create(auth), {
-      getRequestHeaders: async (url?: string) => new Headers(await auth.getRequestHeaders(url)),
-    }) as NonNullable<ClientConfig['authClient']>;
+    const { client: authClient, project } = this.#access;
     const client = new PubSub({ projectId: project, authClient });
     const subscription = client.subscription(this.#name, {
       flowControl: FLOW_CONTROL,
