@@ -1,12 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { googleAccess } from '../../runtime/adapters/google/access.ts';
+import { fetchIdToken, googleAccess } from '../../runtime/adapters/google/access.ts';
 import { BigQueryTables } from '../../runtime/adapters/google/bigquery-tables.ts';
 import { httpStatusOf } from '../../runtime/adapters/google/calls.ts';
 import { GcsArchive } from '../../runtime/adapters/google/gcs-archive.ts';
 import { GcsBucket } from '../../runtime/adapters/google/gcs-bucket.ts';
-import { fetchIdToken } from '../../runtime/adapters/google/id-token.ts';
 import { callRest } from '../../runtime/adapters/google/rest.ts';
 import { readSecret } from '../../runtime/adapters/google/secrets.ts';
 import { QUICK } from './support/cloud.ts';

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { stringify } from 'lossless-json';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { canaryQuery } from '../../runtime/adapters/google/canary.ts';
 import {
+  canaryQuery,
   checksumQuery,
   countUntil,
   countWindows,

@@ -132,7 +132,9 @@ export class BigQueryObject implements SyncSource {
   #legacyJob(into: string): JobConfiguration {
     const { project, dataset, table } = this.#options;
     return this.#jobs.queryJob(`SELECT * FROM [${project}:${dataset}.${table}]`, {
-      ...{ useLegacySql: true, allowLargeResults: true, flattenResults: false },
+      useLegacySql: true,
+      allowLargeResults: true,
+      flattenResults: false,
       destinationTable: this.staging.reference(into),
     });
   }
@@ -159,10 +161,8 @@ export class BigQueryObject implements SyncSource {
   }
 
   extract(jobId: string, temporary: string, folder: string): Promise<JobResult> {
-    return this.#progress(
-      jobId,
-      extractJob(this.staging.reference(temporary), exportUri(this.#options.stagingUri, folder)),
-    );
+    const uri = exportUri(this.#options.stagingUri, folder);
+    return this.#progress(jobId, extractJob(this.staging.reference(temporary), uri));
   }
 
   async measure(temporary: string): Promise<TableSize> {

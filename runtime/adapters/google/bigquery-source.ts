@@ -21,7 +21,14 @@ import {
 } from './bigquery-jobs.ts';
 import { BigQueryTables, sourceTableOf } from './bigquery-tables.ts';
 import { unlessStatus } from './calls.ts';
-import { checksumQuery, countUntil, countWindows, exportData, selectRows } from './google-sql.ts';
+import {
+  canaryQuery,
+  checksumQuery,
+  countUntil,
+  countWindows,
+  exportData,
+  selectRows,
+} from './google-sql.ts';
 import { projectionOf } from './projection.ts';
 
 export interface BigQuerySourceOptions extends JobSettings {
@@ -106,10 +113,9 @@ export class BigQuerySource implements SourceDataset {
     return this.#count(countWindows(this.dataset.reference(table), middle, until));
   }
 
-  async exportQuery(query: string, folder: string): Promise<number | undefined> {
-    const { job } = await this.#jobs.run(
-      this.#jobs.queryJob(exportData(query, exportUri(this.#options.stagingUri, folder))),
-    );
+  async exportCanary(folder: string, empty: boolean): Promise<number | undefined> {
+    const query = exportData(canaryQuery(empty), exportUri(this.#options.stagingUri, folder));
+    const { job } = await this.#jobs.run(this.#jobs.queryJob(query));
     return rowsExportedBy(job);
   }
 }

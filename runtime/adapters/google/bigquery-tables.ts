@@ -73,6 +73,13 @@ export class BigQueryTables {
     return table;
   }
 
+  /** Does nothing if the table exists. */
+  async create(name: string, metadata: TableMetadata): Promise<void> {
+    await callGoogle(`creating ${name}`, this.#retryPolicy, () =>
+      this.#dataset.createTable(name, metadata),
+    ).catch(unlessStatus(409));
+  }
+
   async drop(name: string): Promise<void> {
     await callGoogle(`deleting ${name}`, this.#retryPolicy, () =>
       this.#dataset.table(name).delete(),

@@ -15,46 +15,46 @@ const storageAuthClient = (client: AuthClient) =>
       Object.fromEntries(await client.getRequestHeaders(url)),
   }) as StorageOptions['authClient'];
 
-export const sdkBucket = ({ project, client, endpoint }: GoogleAccess, name: string): SdkBucket =>
-  new Storage({
-    projectId: project,
-    authClient: storageAuthClient(client),
-    apiEndpoint: endpoint('storage'),
-    useAuthWithCustomEndpoint: true,
-    retryOptions: { autoRetry: false },
-  }).bucket(name);
-
-export class GcsBucket implements Bucket {
-  readonly #bucket: SdkBucket;
+/** What the adapters of a Cloud Storage bucket share. */
+export abstract class GcsAdapter {
+  protected readonly bucket: SdkBucket;
   readonly #retryPolicy: RetryPolicy;
 
-  constructor(access: GoogleAccess, name: string) {
-    this.#retryPolicy = access.retryPolicy;
-    this.#bucket = sdkBucket(access, name);
+  constructor({ project, client, endpoint, retryPolicy }: GoogleAccess, name: string) {
+    this.#retryPolicy = retryPolicy;
+    this.bucket = new Storage({
+      projectId: project,
+      authClient: storageAuthClient(client),
+      apiEndpoint: endpoint('storage'),
+      useAuthWithCustomEndpoint: true,
+      retryOptions: { autoRetry: false },
+    }).bucket(name);
   }
 
-  #call<T>(verb: string, name: string, request: () => Promise<T>): Promise<T> {
-    return callGoogle(`${verb} gs://${this.#bucket.name}/${name}`, this.#retryPolicy, request);
+  protected call<T>(verb: string, name: string, request: () => Promise<T>): Promise<T> {
+    return callGoogle(`${verb} gs://${this.bucket.name}/${name}`, this.#retryPolicy, request);
   }
+}
 
+export class GcsBucket extends GcsAdapter implements Bucket {
   async read(name: string): Promise<StoredObject | undefined> {
     for (;;) {
-      const found = await this.#call('reading', name, () =>
-        this.#bucket.file(name).getMetadata(),
+      const found = await this.call('reading', name, () =>
+        this.bucket.file(name).getMetadata(),
       ).catch(unlessStatus(404));
       if (!found) return undefined;
       const generation = String(found[0].generation);
       // By generation, so that text and generation match. A 404 now means a newer one exists.
-      const content = await this.#call('reading', name, () =>
-        this.#bucket.file(name, { generation }).download(),
+      const content = await this.call('reading', name, () =>
+        this.bucket.file(name, { generation }).download(),
       ).catch(unlessStatus(404));
       if (content) return { text: content[0].toString(), generation };
     }
   }
 
   write(name: string, text: string, generation: string | undefined): Promise<string | undefined> {
-    return this.#call('writing', name, async () => {
-      const file = this.#bucket.file(name);
+    return this.call('writing', name, async () => {
+      const file = this.bucket.file(name);
       await file.save(text, {
         resumable: false,
         // On a checksum mismatch the SDK would delete the object, which may be another's by then.
@@ -67,13 +67,13 @@ export class GcsBucket implements Bucket {
   }
 
   async delete(name: string): Promise<void> {
-    await this.#call('deleting', name, () => this.#bucket.file(name).delete()).catch(
+    await this.call('deleting', name, () => this.bucket.file(name).delete()).catch(
       unlessStatus(404),
     );
   }
 
   async list(prefix: string): Promise<ListedObject[]> {
-    const [files] = await this.#call('listing', prefix, () => this.#bucket.getFiles({ prefix }));
+    const [files] = await this.call('listing', prefix, () => this.bucket.getFiles({ prefix }));
     return files.map(({ name, metadata }) => ({
       name,
       bytes: Number(metadata.size),

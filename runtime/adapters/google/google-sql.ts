@@ -70,3 +70,15 @@ export const highestOffsets = (table: TableReference): string =>
 /** As NUMERIC, since the offsets of a few billion events add up past 64 bits. */
 export const offsetChecksum = (table: TableReference): string =>
   `SELECT COUNT(*) AS counted, CAST(IFNULL(SUM(CAST(kafka_offset AS NUMERIC)), 0) AS STRING) AS summed FROM ${tableName(table)}`;
+
+const CANARY_ROWS = `SELECT '20260131' AS event_date,
+  [STRUCT('wide' AS key, STRUCT(CAST(NULL AS STRING) AS string_value, -5164663614086310235 AS int_value) AS value),
+    STRUCT('text' AS key, STRUCT('é "\\\\' AS string_value, CAST(NULL AS INT64) AS int_value) AS value)] AS event_params,
+  [STRUCT([STRUCT('inner' AS key)] AS item_params)] AS items,
+  CAST(NULL AS STRING) AS user_id,
+  ARRAY<STRING>[] AS user_properties
+FROM UNNEST([1, 2])`;
+
+/** The doctor's two rows, or none. It reads no table, and so bills nothing. */
+export const canaryQuery = (empty: boolean): string =>
+  empty ? `${CANARY_ROWS} WHERE FALSE` : CANARY_ROWS;

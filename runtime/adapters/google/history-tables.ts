@@ -1,11 +1,10 @@
-import type { Dataset, TableMetadata } from '@google-cloud/bigquery';
 import { FirnError } from '../../core/errors.ts';
-import type { RetryPolicy } from '../../core/retry-policy.ts';
 import type { DatasetTables, PartitionEnds } from '../../history/ports.ts';
 import { fieldsOf } from '../../ports/source.ts';
 import type { GoogleAccess } from './access.ts';
-import { BigQueryJobs, bigQueryClient, type JobSettings } from './bigquery-jobs.ts';
-import { callGoogle, unlessStatus } from './calls.ts';
+import { BigQueryJobs, type JobSettings } from './bigquery-jobs.ts';
+import { BigQueryTables } from './bigquery-tables.ts';
+import { unlessStatus } from './calls.ts';
 import { highestOffsets, offsetChecksum } from './google-sql.ts';
 
 /** The most that one load job may name. */
@@ -22,46 +21,29 @@ export interface HistoryTablesOptions extends JobSettings {
 }
 
 export class HistoryTables implements DatasetTables {
-  readonly #options: HistoryTablesOptions;
-  readonly #project: string;
-  readonly #dataset: Dataset;
+  readonly #archiveBucket: string;
+  readonly #tables: BigQueryTables;
   readonly #jobs: BigQueryJobs;
-  readonly #retryPolicy: RetryPolicy;
 
   constructor(access: GoogleAccess, options: HistoryTablesOptions) {
-    this.#options = options;
-    this.#project = access.project;
-    this.#dataset = bigQueryClient(access).dataset(options.dataset);
+    this.#archiveBucket = options.archiveBucket;
+    this.#tables = new BigQueryTables(access, access.project, options.dataset);
     this.#jobs = new BigQueryJobs(access, options);
-    this.#retryPolicy = access.retryPolicy;
-  }
-
-  #reference(tableId: string) {
-    return { projectId: this.#project, datasetId: this.#options.dataset, tableId };
-  }
-
-  async #metadata(table: string): Promise<TableMetadata> {
-    return (
-      await callGoogle(`describing ${table}`, this.#retryPolicy, () =>
-        this.#dataset.table(table).getMetadata(),
-      )
-    )[0];
   }
 
   /** Whether the draft has all the files. Each job runs once for its id, so none is loaded twice. */
   async #fill(table: string, draft: string, files: readonly string[]): Promise<boolean> {
-    const { schema, timePartitioning, clustering, description } = await this.#metadata(table);
-    await callGoogle(`creating ${draft}`, this.#retryPolicy, () =>
-      this.#dataset.createTable(draft, { schema, timePartitioning, clustering, description }),
-    ).catch(unlessStatus(409));
+    const { schema, timePartitioning, clustering, description } =
+      await this.#tables.metadata(table);
+    await this.#tables.create(draft, { schema, timePartitioning, clustering, description });
     for (let at = 0; at < files.length; at += FILES_PER_LOAD) {
       const jobId = `${draft}_load_${at}`;
       const load = {
         sourceUris: files
           .slice(at, at + FILES_PER_LOAD)
-          .map((file) => `gs://${this.#options.archiveBucket}/${file}`),
+          .map((file) => `gs://${this.#archiveBucket}/${file}`),
         sourceFormat: 'NEWLINE_DELIMITED_JSON',
-        destinationTable: this.#reference(draft),
+        destinationTable: this.#tables.reference(draft),
         createDisposition: 'CREATE_NEVER',
         writeDisposition: 'WRITE_APPEND',
       };
@@ -77,7 +59,7 @@ export class HistoryTables implements DatasetTables {
     const job = await this.#jobs.finished(jobId);
     if (job?.configuration?.query) {
       // This worker may have made it again.
-      await this.#drop(draft);
+      await this.#tables.drop(draft);
       throw new FirnError('transient', `another run gave up ${jobId}`, 'the reload starts over');
     }
     return job !== undefined;
@@ -102,19 +84,13 @@ export class HistoryTables implements DatasetTables {
       );
     }
     const copy = {
-      sourceTable: this.#reference(draft),
-      destinationTable: this.#reference(table),
+      sourceTable: this.#tables.reference(draft),
+      destinationTable: this.#tables.reference(table),
       createDisposition: 'CREATE_NEVER',
       writeDisposition: 'WRITE_TRUNCATE',
     };
     await this.#jobs.start(swapJobOf(draft), { copy });
     return (await this.#hasSwapped(draft).catch(unlessStatus(404))) ?? false;
-  }
-
-  async #drop(draft: string): Promise<void> {
-    await callGoogle(`deleting ${draft}`, this.#retryPolicy, () =>
-      this.#dataset.table(draft).delete(),
-    ).catch(unlessStatus(404));
   }
 
   async rebuild(
@@ -125,7 +101,7 @@ export class HistoryTables implements DatasetTables {
   ): Promise<boolean> {
     const draft = draftOf(table, id);
     const done = await this.#swap(table, draft, files, rows);
-    if (done) await this.#drop(draft);
+    if (done) await this.#tables.drop(draft);
     return done;
   }
 
@@ -134,21 +110,21 @@ export class HistoryTables implements DatasetTables {
     // A free query takes the job's id, so that no late worker can start the copy.
     await this.#jobs.start(swapJobOf(draft), this.#jobs.queryJob('SELECT 1'));
     const hasEnded = await this.#jobs.hasEnded(swapJobOf(draft));
-    if (hasEnded) await this.#drop(draft);
+    if (hasEnded) await this.#tables.drop(draft);
     return hasEnded;
   }
 
   async rowCount(table: string): Promise<number> {
-    return Number((await this.#metadata(table)).numRows ?? 0);
+    return Number((await this.#tables.metadata(table)).numRows ?? 0);
   }
 
   async ends(table: string): Promise<PartitionEnds> {
-    const { rows } = await this.#jobs.query(highestOffsets(this.#reference(table)));
+    const { rows } = await this.#jobs.query(highestOffsets(this.#tables.reference(table)));
     return Object.fromEntries(rows.map((row) => [row.kafka_partition, Number(row.highest) + 1]));
   }
 
   async checksum(table: string): Promise<{ rows: number; offsets: bigint }> {
-    const [row] = (await this.#jobs.query(offsetChecksum(this.#reference(table)))).rows;
+    const [row] = (await this.#jobs.query(offsetChecksum(this.#tables.reference(table)))).rows;
     return {
       rows: Number(row?.counted),
       offsets: BigInt(String(row?.summed).replace(/\.0*$/, '')),
@@ -156,7 +132,7 @@ export class HistoryTables implements DatasetTables {
   }
 
   async columns(table: string): Promise<Record<string, string>> {
-    const { schema } = await this.#metadata(table);
+    const { schema } = await this.#tables.metadata(table);
     return Object.fromEntries(fieldsOf(schema?.fields).map(({ name, type }) => [name, type]));
   }
 }

@@ -5,10 +5,11 @@ import {
   type Subscription as SdkSubscription,
   SubscriptionCloseBehaviors,
 } from '@google-cloud/pubsub';
+import { z } from 'zod';
 import { FirnError, messageOf } from '../../core/errors.ts';
 import type { Subscription } from '../../snowplow/ports.ts';
 import type { GoogleAccess } from './access.ts';
-import { callGoogle } from './calls.ts';
+import { callRest } from './rest.ts';
 
 /** The back-pressure: past this much that is not acknowledged, Pub/Sub sends no more. */
 const FLOW_CONTROL = {
@@ -77,10 +78,8 @@ export class PubSubSubscription implements Subscription {
   }
 
   async topic(): Promise<string> {
-    const { client, endpoint, retryPolicy } = this.#access;
-    const { data } = await callGoogle(`reading ${this.#name}`, retryPolicy, () =>
-      client.request<{ topic: string }>({ url: `${endpoint('pubsub')}/v1/${this.#name}` }),
-    );
-    return data.topic;
+    const reply = z.object({ topic: z.string() });
+    const call = { service: 'pubsub', path: `v1/${this.#name}`, reply };
+    return (await callRest(this.#access, call)).topic;
   }
 }

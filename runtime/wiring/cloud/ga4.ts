@@ -3,7 +3,6 @@ import { type Ga4Property, ga4Names } from '../../../model/kinds/ga4/settings.ts
 import { snowflakeNames } from '../../../model/names.ts';
 import type { GoogleAccess } from '../../adapters/google/access.ts';
 import { BigQuerySource } from '../../adapters/google/bigquery-source.ts';
-import { canaryQuery } from '../../adapters/google/canary.ts';
 import { snowflakeViews } from '../../adapters/snowflake/views.ts';
 import type { Log } from '../../core/log.ts';
 import { Exclusion } from '../../ga4/exclusion.ts';
@@ -36,7 +35,7 @@ export function cloudGa4Ports(settings: Ga4Property, access: GoogleAccess, log: 
     doctor: {
       checkEnvironment: (checks) =>
         checkGa4InCloud(checks, settings, { ...shared, source, access }),
-      exportCanary: (folder, empty) => source.exportQuery(canaryQuery(empty), folder),
+      exportCanary: (folder, empty) => source.exportCanary(folder, empty),
       landedRows,
       scratch: snowflakeNames(deployment).inLandingSchema,
     },
