@@ -112,7 +112,9 @@ export class KafkaTopics implements Topics {
       const earliest = await offsets(ListOffsetTimestamps.EARLIEST);
       const topicId = metadata.topics.get(topic)?.id ?? '';
       return (await offsets(ListOffsetTimestamps.LATEST)).map((end, partition) => ({
-        ...{ topic, topicId, partition },
+        topic,
+        topicId,
+        partition,
         earliest: Number(earliest[partition]),
         end: Number(end),
       }));

@@ -1,14 +1,8 @@
 import type { ObjectName } from '../../../model/names.ts';
 import { quoteName, snowflakeString } from '../../../model/quoting.ts';
-import { type Connection, type Row, Sql } from '../../ports/sql.ts';
+import { type Row, Sql } from '../../ports/sql.ts';
 import type { CreateView } from '../../ports/views.ts';
-
-/** SHOW needs no warehouse. Its `text` is the statement that made the view. */
-async function showView(connection: Connection, [database, schema, name]: ObjectName) {
-  const show = `SHOW VIEWS LIKE ${snowflakeString(name)} IN SCHEMA ${quoteName(database, schema)}`;
-  // In LIKE, an underscore stands for any character.
-  return (await connection.query(new Sql(show))).find((row) => row.name === name);
-}
+import { showObject } from './dialect.ts';
 
 /** Keeps what an administrator has set, but for policies, which no clause copies. */
 function replaceView(name: ObjectName, query: string, old: Row = {}): string {
@@ -33,8 +27,9 @@ export const createSnowflakeView =
     return {
       statements: [...create, ...share],
       async update(connection) {
-        const old = await showView(connection, name);
-        // Replacing a view drops its policies, and makes the streams on it stale.
+        const old = await showObject(connection, 'VIEWS', name);
+        // `text` is the statement that made the view. A current view is left alone, because
+        // replacing it drops its policies and makes the streams on it stale.
         const isCurrent = String(old?.text).endsWith(query);
         const change = old ? [replaceView(name, query, old)] : create;
         for (const statement of [...(isCurrent ? [] : change), ...share]) {

@@ -6,7 +6,6 @@ import type { FirnError } from '../../core/errors.ts';
 import type { RetryPolicy } from '../../core/retry-policy.ts';
 import { type Connection, type Database, type Row, Sql } from '../../ports/sql.ts';
 import { snowflakeDialect } from './dialect.ts';
-import { loadDriver } from './driver.ts';
 import { answeredCode, loginError, statementError } from './errors.ts';
 
 const LOCK_TIMEOUT_SECONDS = 360;
@@ -43,6 +42,18 @@ export interface SnowflakeLogin {
 export interface DriverLogin {
   readonly user: string;
   readonly options: Snowflake.ConnectionOptions;
+}
+
+/** Loads the driver on first use, so that an idle wake-up never pays for it. */
+export async function loadDriver(): Promise<typeof Snowflake> {
+  // Read once, at import; without them the driver probes every cloud's metadata address.
+  process.env.SNOWFLAKE_DISABLE_PLATFORM_DETECTION = 'true';
+  process.env.SNOWFLAKE_DISABLE_MINICORE = 'true';
+  process.env.SF_TELEMETRY_DISABLE_CONNECTION_SHAPE = 'true';
+  const { default: driver } = await import('snowflake-sdk');
+  // By default it writes a log file, and evaluates a VARIANT that is not JSON as code.
+  driver.configure({ logLevel: 'OFF', jsonColumnVariantParser: JSON.parse });
+  return driver;
 }
 
 async function driverOptions(login: SnowflakeLogin): Promise<Snowflake.ConnectionOptions> {

@@ -1,15 +1,26 @@
 import { COLUMN_TYPES } from '../../../model/layouts.ts';
+import type { ObjectName } from '../../../model/names.ts';
 import { quoteName, snowflakeString } from '../../../model/quoting.ts';
-import { type Dialect, Sql, sql } from '../../ports/sql.ts';
+import { type Connection, type Dialect, Sql, sql } from '../../ports/sql.ts';
+
+/** An object's row in SHOW, which needs no running warehouse. */
+export async function showObject(
+  connection: Connection,
+  type: 'TABLES' | 'VIEWS',
+  object: ObjectName,
+) {
+  const [database, schema, name] = object;
+  const show = `SHOW ${type} LIKE ${snowflakeString(name)} IN SCHEMA ${quoteName(database, schema)}`;
+  // LIKE may match other names too, since an underscore stands for any character.
+  return (await connection.query(new Sql(show))).find((row) => row.name === name);
+}
 
 export const snowflakeDialect: Dialect = {
   table: (name) => new Sql(quoteName(...name)),
   foreignTable: (name) => new Sql(quoteName(...name)),
   columnOf: (row) => ({ name: String(row.name), type: String(row.type) }),
-  async rowCount(connection, [database, schema, name]) {
-    const show = `SHOW TABLES LIKE ${snowflakeString(name)} IN SCHEMA ${quoteName(database, schema)}`;
-    // In LIKE, an underscore stands for any character.
-    const row = (await connection.query(new Sql(show))).find((it) => it.name === name);
+  async rowCount(connection, table) {
+    const row = await showObject(connection, 'TABLES', table);
     return row && Number(row.rows);
   },
   types: COLUMN_TYPES,

@@ -12,8 +12,8 @@ import type { StreamingClient } from './streaming-client.ts';
 
 /** A channel takes ten requests a second. */
 const BETWEEN_APPENDS_MS = 100;
-/** How long a question about one channel waits for those about others. */
-const GATHER_MS = 50;
+/** Calls that come within 50 ms of each other share one request. */
+const BATCHING = { cache: false, batchScheduleFn: (send: () => void) => setTimeout(send, 50) };
 
 const count = z.coerce.number().optional();
 const statusSchema = z
@@ -43,43 +43,34 @@ export class SnowpipeStream implements StreamingIngest {
   readonly #database: Database;
   readonly #table: ObjectName;
   readonly #pipe: string;
-  readonly #statuses = new DataLoader((names: readonly string[]) => this.#ask(names), {
-    cache: false,
-    batchScheduleFn: (ask) => setTimeout(ask, GATHER_MS),
-  });
-
-  /** One statement answers all the lanes that open at once. */
+  readonly #statuses = new DataLoader<string, ChannelStatus>(
+    (names) => this.#readStatuses(names),
+    BATCHING,
+  );
+  /** One statement answers all the channel writers that start together. */
   readonly #listings = new DataLoader(
-    async (askers: readonly unknown[]) => Array<string[]>(askers.length).fill(await this.#list()),
-    { cache: false, batchScheduleFn: (ask) => setTimeout(ask, GATHER_MS) },
+    async (calls: readonly unknown[]) => Array<string[]>(calls.length).fill(await this.#list()),
+    BATCHING,
   );
 
-  constructor(client: StreamingClient, connections: Database, table: ObjectName) {
-    const [database, schema, name] = table.map(encodeURIComponent);
-    this.#database = connections;
-    this.#table = table;
+  constructor(client: StreamingClient, database: Database, table: ObjectName) {
     this.#client = client;
-    this.#pipe = `databases/${database}/schemas/${schema}/pipes/${name}-STREAMING`;
+    this.#database = database;
+    this.#table = table;
+    const [databaseName, schema, name] = table.map(encodeURIComponent);
+    this.#pipe = `databases/${databaseName}/schemas/${schema}/pipes/${name}-STREAMING`;
   }
 
-  async #ask(names: readonly string[]): Promise<(ChannelStatus | Error)[]> {
-    const request = { method: 'POST', body: JSON.stringify({ channel_names: names }) } as const;
-    const reply = await this.#client.call(
-      'asking for commits',
-      `/v2/streaming/${this.#pipe}:bulk-channel-status`,
-      request,
-      true,
-    );
+  async #readStatuses(names: readonly string[]): Promise<(ChannelStatus | Error)[]> {
+    const body = JSON.stringify({ channel_names: names });
+    const path = `/v2/streaming/${this.#pipe}:bulk-channel-status`;
+    const reply = await this.#client.call('asking for commits', path, { method: 'POST', body });
     const statuses = statusesSchema.parse(reply).channel_statuses;
     return names.map((name) => {
       const status = statuses[name];
-      return status && !status.code?.startsWith('ERR')
-        ? status
-        : new FirnError(
-            'unavailable',
-            `the channel ${name} is ${status?.code ?? 'gone'}`,
-            'Firn opens it again',
-          );
+      if (status && !status.code?.startsWith('ERR')) return status;
+      const message = `the channel ${name} is ${status?.code ?? 'gone'}`;
+      return new FirnError('unavailable', message, 'Firn opens it again');
     });
   }
 
@@ -97,20 +88,16 @@ export class SnowpipeStream implements StreamingIngest {
 
   async open(name: string): Promise<Channel> {
     const path = `${this.#pipe}/channels/${name}`;
+    const request = { method: 'PUT', body: '{}' } as const;
     const opened = openedSchema.parse(
-      await this.#client.call(
-        `opening ${name}`,
-        `/v2/streaming/${path}`,
-        { method: 'PUT', body: '{}' },
-        true,
-      ),
+      await this.#client.call(`opening ${name}`, `/v2/streaming/${path}`, request),
     );
     let continuationToken = opened.next_continuation_token;
-    let rested = Promise.resolve();
+    let rateLimit = Promise.resolve();
     const append = async (rows: Buffer, token: string) => {
       const body = await promisify(gzip)(rows, { level: constants.Z_BEST_SPEED });
-      await rested;
-      rested = systemClock.sleep(BETWEEN_APPENDS_MS);
+      await rateLimit;
+      rateLimit = systemClock.sleep(BETWEEN_APPENDS_MS);
       // The tutorial has the first name for the token, and the reference the other two.
       const query = new URLSearchParams({
         continuationToken,
@@ -123,7 +110,7 @@ export class SnowpipeStream implements StreamingIngest {
         `appending to ${name}`,
         `/v2/streaming/data/${path}/rows?${query}`,
         { method: 'POST', headers, body },
-        false,
+        { idempotent: false },
       );
       continuationToken = appendedSchema.parse(reply).next_continuation_token;
     };

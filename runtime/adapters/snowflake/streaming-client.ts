@@ -3,7 +3,7 @@ import { SignJWT } from 'jose';
 import pRetry from 'p-retry';
 import { z } from 'zod';
 import { MINUTE_MS } from '../../../model/time.ts';
-import { type ErrorKind, FirnError, isKind, messageOf } from '../../core/errors.ts';
+import { FirnError, isKind, messageOf } from '../../core/errors.ts';
 import type { RetryPolicy } from '../../core/retry-policy.ts';
 import type { SnowflakeLogin } from './database.ts';
 
@@ -11,7 +11,7 @@ import type { SnowflakeLogin } from './database.ts';
 const RENEW_AFTER_MS = 30 * MINUTE_MS;
 const MAX_QUOTED_CHARACTERS = 300;
 
-const REMEDIES: Readonly<Partial<Record<ErrorKind, string>>> = {
+const REMEDIES = {
   unavailable: "Firn tries again; if this lasts, check the network and Snowflake's status page",
   denied:
     "check the user's default role and its grants; if workload identity is refused, run `firn keypair`",
@@ -24,27 +24,28 @@ export interface StreamingRequest {
   readonly body?: string | Uint8Array<ArrayBuffer>;
 }
 
-class Refusal extends FirnError {
+class HttpError extends FirnError {
   readonly status: number;
 
   constructor(what: string, status: number, text: string) {
     // A fenced or invalidated channel only needs opening again.
-    const passes =
+    const isTemporary =
       status >= 500 ||
       [408, 409, 429].includes(status) ||
       /STALE_|REOPEN|CHANNEL_DOES_NOT/.test(text);
-    const kind = passes ? 'unavailable' : [401, 403, 404].includes(status) ? 'denied' : 'refused';
-    super(
-      kind,
-      `Snowpipe Streaming, ${what}: ${status} ${text.slice(0, MAX_QUOTED_CHARACTERS)}`,
-      REMEDIES[kind] ?? '',
-    );
+    const kind = isTemporary
+      ? 'unavailable'
+      : [401, 403, 404].includes(status)
+        ? 'denied'
+        : 'refused';
+    const quoted = text.slice(0, MAX_QUOTED_CHARACTERS);
+    super(kind, `Snowpipe Streaming, ${what}: ${status} ${quoted}`, REMEDIES[kind]);
     this.status = status;
   }
 }
 
 const hasStatus = (error: unknown, ...statuses: number[]) =>
-  error instanceof Refusal && statuses.includes(error.status);
+  error instanceof HttpError && statuses.includes(error.status);
 
 /** Snowflake's reference shows these replies as JSON, and its tutorial as bare text. */
 const fieldOrText = (text: string, field: string): string =>
@@ -68,7 +69,7 @@ export class StreamingClient {
   readonly #login: SnowflakeLogin;
   readonly #idToken: () => Promise<string>;
   readonly #retryPolicy: RetryPolicy;
-  #session: { began: number; ready: Promise<{ origin: string; token: string }> } | undefined;
+  #session: { startedAt: number; ready: Promise<{ origin: string; token: string }> } | undefined;
 
   /** `idToken` is Google's word for who the runtime is. */
   constructor(login: SnowflakeLogin, idToken: () => Promise<string>, retryPolicy: RetryPolicy) {
@@ -85,16 +86,11 @@ export class StreamingClient {
       });
       const text = await response.text();
       if (response.ok) return text;
-      throw new Refusal(what, response.status, text);
+      throw new HttpError(what, response.status, text);
     } catch (error) {
-      if (error instanceof Refusal) throw error;
-      const cause = messageOf((error as Error).cause ?? error);
-      throw new FirnError(
-        'unavailable',
-        `Snowpipe Streaming, ${what}: ${cause}`,
-        REMEDIES.unavailable ?? '',
-        { cause: error },
-      );
+      if (error instanceof HttpError) throw error;
+      const message = `Snowpipe Streaming, ${what}: ${messageOf((error as Error).cause ?? error)}`;
+      throw new FirnError('unavailable', message, REMEDIES.unavailable, { cause: error });
     }
   }
 
@@ -125,8 +121,8 @@ export class StreamingClient {
   }
 
   async #once(what: string, path: string, request: StreamingRequest): Promise<string> {
-    if (!this.#session || Date.now() - this.#session.began > RENEW_AFTER_MS) {
-      this.#session = { began: Date.now(), ready: this.#logIn() };
+    if (!this.#session || Date.now() - this.#session.startedAt > RENEW_AFTER_MS) {
+      this.#session = { startedAt: Date.now(), ready: this.#logIn() };
     }
     const session = this.#session;
     const forget = (error: unknown): never => {
@@ -144,12 +140,12 @@ export class StreamingClient {
     );
   }
 
-  /** A request that is not `repeatable` is only sent again if Snowflake has turned it away. */
+  /** A request that is not idempotent is retried only if Snowflake has certainly rejected it. */
   async call(
     what: string,
     path: string,
     request: StreamingRequest,
-    repeatable: boolean,
+    { idempotent } = { idempotent: true },
   ): Promise<unknown> {
     const text = await pRetry(() => this.#once(what, path, request), {
       retries: this.#retryPolicy.retries,
@@ -158,7 +154,7 @@ export class StreamingClient {
       shouldRetry: ({ error, attemptNumber }) =>
         hasStatus(error, 429) ||
         (hasStatus(error, 401) && attemptNumber === 1) ||
-        (repeatable && isKind(error, 'unavailable')),
+        (idempotent && isKind(error, 'unavailable')),
     });
     return JSON.parse(text);
   }
