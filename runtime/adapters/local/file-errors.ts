@@ -20,7 +20,7 @@ export function explainFullDisk(error: unknown, place: string): unknown {
 }
 
 /** Runs work that writes to `place`. */
-export async function writingTo<T>(place: string, work: () => Promise<T>): Promise<T> {
+export async function writingTo<T>(place: string, work: () => T | Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {

@@ -1,8 +1,8 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import type { Clock } from '../../core/clock.ts';
 import type { Archive, ArchivedFile } from '../../ports/archive.ts';
+import { listIfExists, readIfExists, writeAtomically } from './disk.ts';
 
 /** A folder in the archive bucket's place. Each file's metadata is in `.metadata/`, under its name. */
 export class FolderArchive implements Archive {
@@ -19,11 +19,9 @@ export class FolderArchive implements Archive {
   }
 
   #describe(name: string): ArchivedFile {
-    const sidecar = this.#sidecar(name);
-    const known = existsSync(sidecar)
-      ? JSON.parse(readFileSync(sidecar, 'utf8'))
-      : { createdAt: 0, metadata: {} };
-    return { ...known, name };
+    const sidecar = readIfExists(this.#sidecar(name));
+    const stored = sidecar === undefined ? { createdAt: 0, metadata: {} } : JSON.parse(sidecar);
+    return { ...stored, name };
   }
 
   async create(
@@ -35,22 +33,15 @@ export class FolderArchive implements Archive {
     if (!existsSync(file)) {
       // The metadata first: until the file exists, it is nobody's and may be written again.
       const sidecar = JSON.stringify({ createdAt: this.#clock.now(), metadata });
-      for (const [target, data] of [
-        [this.#sidecar(name), sidecar],
-        [file, content],
-      ] as const) {
-        mkdirSync(path.dirname(target), { recursive: true });
-        writeFileAtomic.sync(target, data);
-      }
+      writeAtomically(this.#sidecar(name), sidecar);
+      writeAtomically(file, content);
     }
     return this.#describe(name);
   }
 
   /** `prefix` is a folder. As for a transfer, only its `.jsonl` files count. */
   async list(prefix: string): Promise<ArchivedFile[]> {
-    const directory = path.join(this.root, prefix);
-    const names = existsSync(directory) ? readdirSync(directory) : [];
-    return names
+    return listIfExists(path.join(this.root, prefix))
       .filter((name) => name.endsWith('.jsonl'))
       .sort()
       .map((name) => this.#describe(prefix + name));

@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { rmSync, statSync } from 'node:fs';
 import path from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import type { Bucket, ListedObject, StoredObject } from '../../ports/bucket.ts';
+import { listIfExists, readIfExists, writeAtomically } from './disk.ts';
+import { writingTo } from './file-errors.ts';
 
 const generationOf = (text: string): string => createHash('sha1').update(text).digest('hex');
 
@@ -14,22 +15,18 @@ export class FolderBucket implements Bucket {
     this.#root = root;
   }
 
-  #readNow(name: string): StoredObject | undefined {
-    const file = path.join(this.#root, name);
-    if (!existsSync(file)) return undefined;
-    const text = readFileSync(file, 'utf8');
-    return { text, generation: generationOf(text) };
+  #readSync(name: string): StoredObject | undefined {
+    const text = readIfExists(path.join(this.#root, name));
+    return text === undefined ? undefined : { text, generation: generationOf(text) };
   }
 
   async read(name: string): Promise<StoredObject | undefined> {
-    return this.#readNow(name);
+    return this.#readSync(name);
   }
 
   async write(name: string, text: string, generation: string | undefined) {
-    if (this.#readNow(name)?.generation !== generation) return undefined;
-    const file = path.join(this.#root, name);
-    mkdirSync(path.dirname(file), { recursive: true });
-    writeFileAtomic.sync(file, text);
+    if (this.#readSync(name)?.generation !== generation) return undefined;
+    await writingTo(this.#root, () => writeAtomically(path.join(this.#root, name), text));
     return generationOf(text);
   }
 
@@ -39,9 +36,7 @@ export class FolderBucket implements Bucket {
 
   async list(prefix: string): Promise<ListedObject[]> {
     const folder = prefix.slice(0, prefix.lastIndexOf('/') + 1);
-    const directory = path.join(this.#root, folder);
-    if (!existsSync(directory)) return [];
-    return readdirSync(directory, { recursive: true, encoding: 'utf8' })
+    return listIfExists(path.join(this.#root, folder), true)
       .map((file) => folder + file.replaceAll(path.sep, '/'))
       .filter((name) => name.startsWith(prefix))
       .sort()

@@ -1,9 +1,9 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import path from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import { duckdbString } from '../../../model/quoting.ts';
 import { Sql } from '../../ports/sql.ts';
 import type { Landing } from '../../staged/warehouse.ts';
+import { listIfExists, readIfExists, writeAtomically } from './disk.ts';
 import { fileLiteral, readParquet } from './duckdb/instance.ts';
 
 const MANIFEST = 'manifest.json';
@@ -39,28 +39,21 @@ export class StagedFolders implements Landing {
   }
 
   manifest(folder: string): Manifest | undefined {
-    const file = path.join(this.#root, folder, MANIFEST);
-    return existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : undefined;
+    const text = readIfExists(path.join(this.#root, folder, MANIFEST));
+    return text === undefined ? undefined : JSON.parse(text);
   }
 
   /** Written last, so that an export is finished if it has a manifest. */
-  finish(folder: string, rows: number, parquet: readonly string[], schema?: string): void {
+  finish(folder: string, rows: number, files: readonly string[], schema?: string): void {
     const directory = path.join(this.#root, folder);
-    mkdirSync(directory, { recursive: true });
-    const manifest = {
-      rows,
-      schema,
-      parquet: parquet.map((file) => path.relative(directory, file)),
-    };
-    writeFileAtomic.sync(path.join(directory, MANIFEST), JSON.stringify(manifest), {
-      fsync: false,
-    });
+    const parquet = files.map((file) => path.relative(directory, file));
+    const manifest = JSON.stringify({ rows, schema, parquet });
+    writeAtomically(path.join(directory, MANIFEST), manifest, { fsync: false });
   }
 
   parquetFiles(folder: string): string[] {
-    return (
-      this.manifest(folder)?.parquet.map((file) => path.resolve(this.#root, folder, file)) ?? []
-    );
+    const files = this.manifest(folder)?.parquet ?? [];
+    return files.map((file) => path.resolve(this.#root, folder, file));
   }
 
   /** One for each schema, since planning a scan of GA4's wide rows takes longer than a small table. */
@@ -107,7 +100,7 @@ export class StagedFolders implements Landing {
 
   async sweep(liveRunIds: readonly string[]): Promise<void> {
     const live = new Set(liveRunIds.map((id) => `run=${id}`));
-    for (const entry of existsSync(this.#root) ? readdirSync(this.#root) : []) {
+    for (const entry of listIfExists(this.#root)) {
       if (!live.has(entry)) rmSync(path.join(this.#root, entry), { recursive: true });
     }
   }

@@ -4,7 +4,6 @@ import { UsageError } from '../../../model/errors.ts';
 import type { Log } from '../../core/log.ts';
 import type { Bucket } from '../../ports/bucket.ts';
 import { WarehouseFile } from './duckdb/warehouse-file.ts';
-import { writingTo } from './file-errors.ts';
 import { FolderBucket } from './folder-bucket.ts';
 import { takeProcessLock } from './process-lock.ts';
 import { FolderTopics } from './topics/folder-topics.ts';
@@ -36,14 +35,7 @@ export class Workspace {
   }
 
   bucket(name: string): Bucket {
-    const folder = this.path('buckets', name);
-    const bucket = new FolderBucket(folder);
-    return {
-      read: (object) => bucket.read(object),
-      write: (...object) => writingTo(folder, () => bucket.write(...object)),
-      delete: (object) => bucket.delete(object),
-      list: (prefix) => bucket.list(prefix),
-    };
+    return new FolderBucket(this.path('buckets', name));
   }
 
   /** Their index is with the archives, so that deleting `buckets/` starts both again. */

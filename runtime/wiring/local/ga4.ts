@@ -1,8 +1,7 @@
-import { randomUUID } from 'node:crypto';
-import { datasetName, sinkName, sliceOfTable } from '../../../model/kinds/ga4/export-types.ts';
+import { datasetName, sinkName } from '../../../model/kinds/ga4/export-types.ts';
 import { type Ga4Property, ga4Names } from '../../../model/kinds/ga4/settings.ts';
 import { SINK_LAYOUT } from '../../../model/layouts.ts';
-import { googleNames, snowflakeNames } from '../../../model/names.ts';
+import { snowflakeNames } from '../../../model/names.ts';
 import {
   createLedger,
   createLocalTable,
@@ -13,16 +12,13 @@ import { FileReader } from '../../adapters/local/files/file-reader.ts';
 import { TableFiles } from '../../adapters/local/files/table-files.ts';
 import { exportCanary } from '../../adapters/local/ga4/canary.ts';
 import { FolderSource } from '../../adapters/local/ga4/folder-source.ts';
-import { ga4TypeRestorer } from '../../adapters/local/ga4/values.ts';
-import { StagedFolders } from '../../adapters/local/staged-folders.ts';
+import type { StagedFolders } from '../../adapters/local/staged-folders.ts';
 import type { Workspace } from '../../adapters/local/workspace.ts';
-import type { Clock } from '../../core/clock.ts';
-import type { Log } from '../../core/log.ts';
 import { Exclusion } from '../../ga4/exclusion.ts';
 import type { Ga4Ports } from '../../ga4/ports.ts';
 import { ga4Warehouse } from '../../ga4/sinks.ts';
-import { updateViews } from '../../ports/views.ts';
 import type { Warehouse } from '../../staged/warehouse.ts';
+import { type ClockAndLog, localStagedPorts, localWorkerPorts } from './shared.ts';
 
 /** DuckDB's error for a damaged Parquet page names no file, so a failed load looks for it. */
 const namingBadFiles = (
@@ -43,25 +39,10 @@ const namingBadFiles = (
     }),
 });
 
-/** Such as `events_20260103 (1)`, or a shard that belongs in the table's folder. */
-function warnOfNearMisses(log: Log): (table: string) => void {
-  const warned = new Set<string>();
-  return (table) => {
-    if (
-      sliceOfTable(table) ||
-      !/^(events|(pseudonymous_)?users)_/i.test(table) ||
-      warned.has(table)
-    )
-      return;
-    warned.add(table);
-    log.warn({ table }, 'ignored: not named as GA4 names a table, such as events_20260131');
-  };
-}
-
 export function localGa4Ports(
   settings: Ga4Property,
   workspace: Workspace,
-  { clock, log }: { clock: Clock; log: Log },
+  { clock, log }: ClockAndLog,
 ): Ga4Ports {
   const { deployment, property, project } = settings;
   const names = ga4Names(settings);
@@ -72,30 +53,18 @@ export function localGa4Ports(
       createLocalTable(inSchema(sinkName(property, type)), SINK_LAYOUT),
     ),
   ]);
-  const staged = new StagedFolders(
-    workspace.path('buckets', names.stagingBucket, names.stagingPrefix),
-    settings.excludeNulls,
-  );
+  const stagedPorts = localStagedPorts(names, workspace, database, settings.excludeNulls);
+  const staged = stagedPorts.landing;
   const tables = new TableFiles(workspace.path('bigquery', project, datasetName(property)), log);
   const reader = new FileReader();
   const landedRows = (folders: readonly string[]) => staged.rows(folders);
   const warehouse = ga4Warehouse(database, names, landedRows);
   const excluded = Exclusion.of(settings.excludeFields);
   return {
-    source: new FolderSource({
-      tables,
-      staged,
-      reader,
-      excluded,
-      typeRestorer: ga4TypeRestorer,
-      onListed: warnOfNearMisses(log),
-    }),
-    stateBucket: workspace.bucket(googleNames(deployment).stateBucket),
-    stagingBucket: workspace.bucket(names.stagingBucket),
-    landing: staged,
+    ...localWorkerPorts(deployment, workspace, { clock, log }),
+    ...stagedPorts,
+    source: new FolderSource({ tables, staged, reader, excluded, log }),
     warehouse: namingBadFiles(warehouse, staged, reader),
-    database,
-    updateViews: (views) => updateViews(database, views),
     viewDialect: duckdbViews,
     doctor: {
       // A folder has no location, grant or pipe to look into.
@@ -104,9 +73,5 @@ export function localGa4Ports(
       landedRows,
       scratch: inSchema,
     },
-    clock,
-    log,
-    newId: randomUUID,
-    leaseMs: 0,
   };
 }

@@ -1,28 +1,23 @@
-import { randomUUID } from 'node:crypto';
 import { type History, historyNames } from '../../../model/kinds/history/settings.ts';
-import { googleNames } from '../../../model/names.ts';
 import { FolderArchive } from '../../adapters/local/folder-archive.ts';
 import { LocalDataset } from '../../adapters/local/history/dataset.ts';
 import type { Workspace } from '../../adapters/local/workspace.ts';
-import type { Clock } from '../../core/clock.ts';
-import type { Log } from '../../core/log.ts';
 import type { HistoryPorts } from '../../history/ports.ts';
+import { type ClockAndLog, localWorkerPorts } from './shared.ts';
 
 export function localHistoryPorts(
   settings: History,
   workspace: Workspace,
-  { clock, log }: { clock: Clock; log: Log },
+  { clock, log }: ClockAndLog,
 ): HistoryPorts {
-  const archive = new FolderArchive(
-    workspace.path('buckets', historyNames(settings).archiveBucket),
-    clock,
-  );
+  const { archiveBucket } = historyNames(settings);
+  const archive = new FolderArchive(workspace.path('buckets', archiveBucket), clock);
   const dataset = new LocalDataset(settings, workspace.warehouse, archive, clock);
   return {
+    ...localWorkerPorts(settings.deployment, workspace, { clock, log }),
     topics: workspace.topics(log),
-    ...{ archive, clock, log, transfers: dataset, tables: dataset },
-    stateBucket: workspace.bucket(googleNames(settings.deployment).stateBucket),
-    newId: randomUUID,
-    leaseMs: 0,
+    archive,
+    transfers: dataset,
+    tables: dataset,
   };
 }

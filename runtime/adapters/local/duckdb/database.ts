@@ -7,7 +7,7 @@ import {
   seedFence,
 } from '../../../../model/layouts.ts';
 import type { ObjectName } from '../../../../model/names.ts';
-import type { Connection, Database } from '../../../ports/sql.ts';
+import type { Database } from '../../../ports/sql.ts';
 import type { WarehouseTables } from '../../../staged/publish.ts';
 import { duckdbDialect } from './dialect.ts';
 
@@ -33,12 +33,11 @@ export function duckdbDatabase(duckdb: DuckDb, deploy: readonly string[]): Datab
       duckdb.connect(async (native) => {
         if (!deployed) await native.run(['BEGIN', ...deploy, 'COMMIT'].join(';\n'));
         deployed = true;
-        const connection: Connection = {
+        return work({
           query: async ({ text, binds }) =>
             (await native.runAndReadAll(text, [...binds])).getRowObjectsJS(),
           execute: async ({ text, binds }) => (await native.run(text, [...binds])).rowsChanged,
-        };
-        return work(connection);
+        });
       }),
   };
 }

@@ -3,13 +3,18 @@ import { quoteName } from '../../../../model/quoting.ts';
 import { digestOf } from '../../../core/digest.ts';
 import { FirnError, messageOf } from '../../../core/errors.ts';
 import type { JsonRow } from '../../../core/json.ts';
-import { CHECKSUM_MODULUS, type Field, hasInteger } from '../../../ports/source.ts';
+import {
+  CHECKSUM_MODULUS,
+  type Field,
+  hasInteger,
+  type SourceTable,
+} from '../../../ports/source.ts';
 import { fileLiteral, openDuckDb, readParquet, withConnection } from '../duckdb/instance.ts';
 import { explainFullDisk } from '../file-errors.ts';
 import { parseJson } from './json-text.ts';
 import { readLines } from './lines.ts';
 import { fieldOfType } from './shapes.ts';
-import { isParquet, type TableFile } from './table-files.ts';
+import { isParquet, type TableFile, type TableFiles } from './table-files.ts';
 
 const rowsAsJson = (file: string): string =>
   `SELECT to_json(firn_row) AS raw FROM ${readParquet([file])} AS firn_row`;
@@ -32,11 +37,8 @@ export class FileReader {
   /** Runs a statement that concerns one Parquet file. */
   async query(file: string, statement: string): Promise<DuckDBResultReader> {
     this.#scratch ??= openDuckDb();
-    return withConnection(await this.#scratch, (it) => it.runAndReadAll(statement)).catch(
-      (error) => {
-        throw this.#unreadable(file, error);
-      },
-    );
+    const result = withConnection(await this.#scratch, (it) => it.runAndReadAll(statement));
+    return result.catch((error) => Promise.reject(this.#unreadable(file, error)));
   }
 
   async #count(file: string): Promise<number> {
@@ -58,6 +60,21 @@ export class FileReader {
       total += rows;
     }
     return total;
+  }
+
+  async describe(tables: TableFiles, name: string): Promise<SourceTable | undefined> {
+    const found = tables.find(name);
+    if (!found) return undefined;
+    const { files, createdAt, modifiedAt } = found;
+    const rows = await this.countRows(files);
+    const bytes = files.reduce((total, file) => total + file.bytes, 0);
+    // A file that is there has been committed, so there is no lag to wait out.
+    return {
+      name,
+      version: { createdAt, modifiedAt, rows, bytes },
+      streaming: false,
+      readableUntil: modifiedAt + 1,
+    };
   }
 
   #header(file: string): Promise<DuckDBResultReader> {

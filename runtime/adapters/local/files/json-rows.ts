@@ -5,9 +5,6 @@ import { type Exclusion, KEY_PATHS } from '../../../ga4/exclusion.ts';
 import { parseJson } from './json-text.ts';
 import { readLines } from './lines.ts';
 
-/** Dotted paths; an array on the way stands for each of its elements. */
-export type FieldPaths = readonly string[];
-
 /** BigQuery allows 15 levels of records, each of which may be in an array. */
 const MAX_DEPTH = 64;
 

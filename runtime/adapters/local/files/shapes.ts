@@ -2,6 +2,7 @@ import { type DuckDBType, DuckDBTypeId } from '@duckdb/node-api';
 import { isInteger, isLosslessNumber } from 'lossless-json';
 import { isRecord, type JsonRow } from '../../../core/json.ts';
 import type { Field } from '../../../ports/source.ts';
+import { fitsInt64 } from './spellings.ts';
 
 const SCALARS: Partial<Record<DuckDBTypeId, string>> = {
   [DuckDBTypeId.VARCHAR]: 'STRING',
@@ -49,10 +50,8 @@ export function fieldOfType(name: string, type: DuckDBType): Field {
 
 function typeOfValue(value: unknown): string {
   if (isLosslessNumber(value)) {
-    // A wider one would not fit an INTEGER column.
-    const fits =
-      isInteger(value.value) && BigInt.asIntN(64, BigInt(value.value)) === BigInt(value.value);
-    return fits ? 'INTEGER' : isInteger(value.value) ? 'BIGNUMERIC' : 'FLOAT';
+    if (!isInteger(value.value)) return 'FLOAT';
+    return fitsInt64(value.value) ? 'INTEGER' : 'BIGNUMERIC';
   }
   if (isRecord(value)) return 'RECORD';
   return typeof value === 'boolean' ? 'BOOLEAN' : 'STRING';

@@ -21,10 +21,13 @@ export function decimalOf(text: string, wholeDigits: number, scale: number): str
   return `${minus}${whole || '0'}${fraction && `.${fraction}`}`;
 }
 
+export const fitsInt64 = (digits: string): boolean =>
+  BigInt.asIntN(64, BigInt(digits)) === BigInt(digits);
+
 export function integerOf(text: string): string | undefined {
   if (/^-?[1-9]\d{0,17}$/.test(text)) return text;
   const digits = decimalOf(text, 19, 0);
-  return digits && BigInt.asIntN(64, BigInt(digits)) === BigInt(digits) ? digits : undefined;
+  return digits && fitsInt64(digits) ? digits : undefined;
 }
 
 export function floatOf(text: string): string | undefined {

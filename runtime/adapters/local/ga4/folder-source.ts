@@ -3,8 +3,10 @@ import path from 'node:path';
 import { Readable } from 'node:stream';
 import { finished, pipeline } from 'node:stream/promises';
 import { isInteger, stringify } from 'lossless-json';
+import { sliceOfTable } from '../../../../model/kinds/ga4/export-types.ts';
 import { FirnError } from '../../../core/errors.ts';
 import { isRecord, type JsonRow } from '../../../core/json.ts';
+import type { Log } from '../../../core/log.ts';
 import type { Exclusion } from '../../../ga4/exclusion.ts';
 import {
   CHECKSUM_MODULUS,
@@ -23,49 +25,41 @@ import { readJsonRows, withoutExcluded } from '../files/json-rows.ts';
 import { JsonShape } from '../files/shapes.ts';
 import { isParquet, type TableFile, type TableFiles } from '../files/table-files.ts';
 import type { StagedFolders } from '../staged-folders.ts';
+import { ga4TypeRestorer } from './values.ts';
 
 export interface FolderSourceOptions {
   readonly tables: TableFiles;
   readonly staged: StagedFolders;
   readonly reader: FileReader;
   readonly excluded: Exclusion;
-  readonly onListed?: (table: string) => void;
-  /** For the rows of a JSONL file, which has no schema. */
-  readonly typeRestorer: (table: string) => (row: JsonRow) => void;
-}
-
-export async function describeFiles(
-  tables: TableFiles,
-  name: string,
-  reader: FileReader,
-): Promise<SourceTable | undefined> {
-  const found = tables.find(name);
-  if (!found) return undefined;
-  const { files, createdAt, modifiedAt } = found;
-  const rows = await reader.countRows(files);
-  const bytes = files.reduce((total, file) => total + file.bytes, 0);
-  // A file that is there has been committed, so there is no lag to wait out.
-  return {
-    name,
-    version: { createdAt, modifiedAt, rows, bytes },
-    streaming: false,
-    readableUntil: modifiedAt + 1,
-  };
+  readonly log: Log;
 }
 
 /** A folder of Parquet and JSONL files in a BigQuery dataset's place. */
 export class FolderSource implements SourceDataset {
   readonly #options: FolderSourceOptions;
   readonly #shapes = new Map<string, readonly Field[]>();
+  readonly #misnamed = new Set<string>();
 
   constructor(options: FolderSourceOptions) {
     this.#options = options;
   }
 
+  /** Warns once of a name such as `events_20260103 (1)`, or a shard outside its table's folder. */
+  #warnIfMisnamed(table: string): void {
+    const looksLikeGa4 = /^(events|(pseudonymous_)?users)_/i.test(table);
+    if (!looksLikeGa4 || sliceOfTable(table) || this.#misnamed.has(table)) return;
+    this.#misnamed.add(table);
+    this.#options.log.warn(
+      { table },
+      'ignored: not named as GA4 names a table, such as events_20260131',
+    );
+  }
+
   async listTables(): Promise<ListedTable[]> {
-    const { tables, onListed } = this.#options;
+    const { tables } = this.#options;
     return tables.names().map((name) => {
-      onListed?.(name);
+      this.#warnIfMisnamed(name);
       try {
         return { name, createdAt: tables.find(name)?.createdAt ?? 0 };
       } catch {
@@ -76,7 +70,7 @@ export class FolderSource implements SourceDataset {
   }
 
   describe(name: string): Promise<SourceTable | undefined> {
-    return describeFiles(this.#options.tables, name, this.#options.reader);
+    return this.#options.reader.describe(this.#options.tables, name);
   }
 
   #committed(table: string, from: number | null, until: number): TableFile[] {
@@ -93,9 +87,8 @@ export class FolderSource implements SourceDataset {
   }
 
   async *#rows(table: string, file: TableFile): AsyncGenerator<JsonRow> {
-    const { reader, typeRestorer } = this.#options;
-    if (isParquet(file.path)) yield* reader.readRows(file.path);
-    else for await (const { row } of readJsonRows(file.path, typeRestorer(table))) yield row;
+    if (isParquet(file.path)) yield* this.#options.reader.readRows(file.path);
+    else for await (const { row } of readJsonRows(file.path, ga4TypeRestorer(table))) yield row;
   }
 
   /** Reads a file's rows, and remembers their shape on the way. */

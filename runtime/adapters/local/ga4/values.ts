@@ -1,10 +1,46 @@
 import { isLosslessNumber, isNumber, LosslessNumber } from 'lossless-json';
 import { sliceOfTable } from '../../../../model/kinds/ga4/export-types.ts';
 import { isRecord, type JsonRow } from '../../../core/json.ts';
-import { type FieldPaths, shownValue } from '../files/json-rows.ts';
+import { shownValue } from '../files/json-rows.ts';
 import { nonFinite } from '../files/json-text.ts';
 import { booleanOf, decimalOf, floatOf } from '../files/spellings.ts';
-import { ga4IntegerFields } from './integer-fields.ts';
+
+/** Dotted paths. An array on the way stands for each of its elements. */
+type FieldPaths = readonly string[];
+
+const EVENT_INTEGERS = [
+  'event_timestamp',
+  'event_previous_timestamp',
+  'event_bundle_sequence_id',
+  'event_server_timestamp_offset',
+  'event_original_occurrence_timestamp',
+  'event_params.value.int_value',
+  'user_first_touch_timestamp',
+  'user_properties.value.int_value',
+  'user_properties.value.set_timestamp_micros',
+  'batch_event_index',
+  'batch_page_id',
+  'batch_ordering_id',
+  'device.time_zone_offset_seconds',
+  'ecommerce.total_item_quantity',
+  'ecommerce.unique_items',
+  'items.quantity',
+  'items.item_params.value.int_value',
+];
+
+const USER_INTEGERS = [
+  'user_info.last_active_timestamp_micros',
+  'user_info.user_first_touch_timestamp_micros',
+  'audiences.id',
+  'audiences.membership_start_timestamp_micros',
+  'audiences.membership_expiry_timestamp_micros',
+  'user_properties.value.set_timestamp_micros',
+  'user_ltv.sessions',
+  'user_ltv.engagement_time_millis',
+  'user_ltv.purchases',
+  'user_ltv.engaged_sessions',
+  'user_ltv.session_duration_micros',
+];
 
 const EVENT_FLOATS = [
   'event_value_in_usd',
@@ -32,6 +68,12 @@ const USER_FLOATS = [
   'predictions.churn_score_7d',
   'predictions.revenue_28d_in_usd',
 ];
+
+const isUserTable = (table: string) => sliceOfTable(table)?.type.endsWith('users');
+
+/** The INTEGER fields of a GA4 table. A JSONL file has no schema that would name them. */
+export const ga4IntegerFields = (table: string): FieldPaths =>
+  isUserTable(table) ? USER_INTEGERS : EVENT_INTEGERS;
 
 interface ValueType {
   readonly name: string;
@@ -85,13 +127,12 @@ function restore(value: unknown, type: ValueType, keys: readonly string[], depth
  * integers, and its console floats and booleans too.
  */
 export function ga4TypeRestorer(table: string): (row: JsonRow) => void {
-  const ofUsers = sliceOfTable(table)?.type.endsWith('users');
   const typed = (type: ValueType, paths: FieldPaths) =>
     paths.map((path) => ({ type, keys: path.split('.') }));
   const fields = [
     ...typed(INTEGER, ga4IntegerFields(table)),
-    ...typed(FLOAT, ofUsers ? USER_FLOATS : EVENT_FLOATS),
-    ...typed(BOOLEAN, [ofUsers ? 'audiences.npa' : 'is_active_user']),
+    ...typed(FLOAT, isUserTable(table) ? USER_FLOATS : EVENT_FLOATS),
+    ...typed(BOOLEAN, [isUserTable(table) ? 'audiences.npa' : 'is_active_user']),
   ];
   return (row) => {
     for (const { type, keys } of fields) restore(row, type, keys);

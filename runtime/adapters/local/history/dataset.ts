@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import path from 'node:path';
-import type { DuckDBConnection } from '@duckdb/node-api';
+import type { DuckDBConnection, DuckDBResultReader } from '@duckdb/node-api';
 import type { HistoryType } from '../../../../model/kinds/history/config.ts';
 import {
   eventsPrefix,
@@ -92,22 +92,17 @@ export class LocalDataset implements DatasetTables, Transfers {
   ): Promise<number> {
     if (files.length === 0) return 0;
     const paths = files.map((file) => path.join(this.#archive.root, file));
-    const list = paths.map((file) => fileLiteral(file));
     // Release 0bc64ca archived integers such as "007", which only a cast from text reads.
     const columns = this.#columns(table).map(
       ({ name, type }) => `${duckdbString(name)}: '${TYPES[type === 'INTEGER' ? 'STRING' : type]}'`,
     );
-    const rows = `read_ndjson([${list.join(', ')}], columns = {${columns.join(', ')}}, hive_partitioning = false, maximum_object_size = ${lineLimit(paths)})`;
+    const rows = `read_ndjson([${paths.map(fileLiteral).join(', ')}], columns = {${columns.join(', ')}}, hive_partitioning = false, maximum_object_size = ${lineLimit(paths)})`;
     return (await connection.run(`INSERT INTO ${name} BY NAME SELECT * FROM ${rows}`)).rowsChanged;
   }
 
   async #transferred(connection: DuckDBConnection, name: string) {
-    const rows = (
-      await connection.runAndReadAll(
-        'SELECT file, started_at FROM _firn.transferred WHERE target = ?',
-        [name],
-      )
-    ).getRows();
+    const query = 'SELECT file, started_at FROM _firn.transferred WHERE target = ?';
+    const rows = (await connection.runAndReadAll(query, [name])).getRows();
     return {
       files: new Set(rows.map(([file]) => String(file))),
       at: rows.reduce((at, [, time]) => Math.max(at, Number(time)), 0),
@@ -139,13 +134,8 @@ export class LocalDataset implements DatasetTables, Transfers {
       const { files } = await this.#transferred(connection, name);
       const fresh = all.map((file) => file.name).filter((file) => !files.has(file));
       await this.#load(connection, name, table, fresh);
-      for (const file of fresh) {
-        await connection.run('INSERT INTO _firn.transferred VALUES (?, ?, ?)', [
-          name,
-          file,
-          BigInt(startedAt),
-        ]);
-      }
+      const record = 'INSERT INTO _firn.transferred VALUES (?, ?, ?)';
+      for (const file of fresh) await connection.run(record, [name, file, BigInt(startedAt)]);
     });
   }
 
@@ -164,12 +154,9 @@ export class LocalDataset implements DatasetTables, Transfers {
     return this.#inTransaction(table, async (connection, name) => {
       await connection.run(`DELETE FROM ${name}`);
       // A lost file is made again under its name, and must then be loaded.
+      const forget = 'DELETE FROM _firn.transferred WHERE target = ? AND file = ?';
       for (const file of (await this.#transferred(connection, name)).files) {
-        if (!archived.has(file))
-          await connection.run('DELETE FROM _firn.transferred WHERE target = ? AND file = ?', [
-            name,
-            file,
-          ]);
+        if (!archived.has(file)) await connection.run(forget, [name, file]);
       }
       const loaded = await this.#load(connection, name, table, files);
       if (loaded === rows) return true;
@@ -186,39 +173,32 @@ export class LocalDataset implements DatasetTables, Transfers {
     return true;
   }
 
-  rowCount(table: string): Promise<number> {
-    return this.#inTransaction(table, async (connection, name) =>
-      Number((await connection.runAndReadAll(`SELECT count(*) FROM ${name}`)).value(0, 0)),
+  #query(table: string, query: (name: string) => string): Promise<DuckDBResultReader> {
+    return this.#inTransaction(table, (connection, name) => connection.runAndReadAll(query(name)));
+  }
+
+  async rowCount(table: string): Promise<number> {
+    return Number((await this.#query(table, (name) => `SELECT count(*) FROM ${name}`)).value(0, 0));
+  }
+
+  async ends(table: string): Promise<PartitionEnds> {
+    const query = (name: string) =>
+      `SELECT kafka_partition, max(kafka_offset) + 1 FROM ${name} WHERE kafka_partition IS NOT NULL GROUP BY 1`;
+    const rows = (await this.#query(table, query)).getRows();
+    return Object.fromEntries(rows.map(([partition, end]) => [partition, Number(end)]));
+  }
+
+  async checksum(table: string): Promise<{ rows: number; offsets: bigint }> {
+    const query = (name: string) => `SELECT count(*), coalesce(sum(kafka_offset), 0) FROM ${name}`;
+    const result = await this.#query(table, query);
+    return { rows: Number(result.value(0, 0)), offsets: BigInt(String(result.value(1, 0))) };
+  }
+
+  async columns(table: string): Promise<Record<string, string>> {
+    const toBigQuery = new Map(Object.entries(TYPES).map(([name, duckDb]) => [duckDb, name]));
+    const rows = (await this.#query(table, (name) => `DESCRIBE ${name}`)).getRows();
+    return Object.fromEntries(
+      rows.map(([column, type]) => [column, toBigQuery.get(String(type)) ?? type]),
     );
-  }
-
-  ends(table: string): Promise<PartitionEnds> {
-    return this.#inTransaction(table, async (connection, name) => {
-      const result = await connection.runAndReadAll(
-        `SELECT kafka_partition, max(kafka_offset) + 1 FROM ${name} WHERE kafka_partition IS NOT NULL GROUP BY 1`,
-      );
-      return Object.fromEntries(
-        result.getRows().map(([partition, end]) => [partition, Number(end)]),
-      );
-    });
-  }
-
-  checksum(table: string): Promise<{ rows: number; offsets: bigint }> {
-    return this.#inTransaction(table, async (connection, name) => {
-      const result = await connection.runAndReadAll(
-        `SELECT count(*), coalesce(sum(kafka_offset), 0) FROM ${name}`,
-      );
-      return { rows: Number(result.value(0, 0)), offsets: BigInt(String(result.value(1, 0))) };
-    });
-  }
-
-  columns(table: string): Promise<Record<string, string>> {
-    const named = new Map(Object.entries(TYPES).map(([bigQuery, duckDb]) => [duckDb, bigQuery]));
-    return this.#inTransaction(table, async (connection, name) => {
-      const rows = (await connection.runAndReadAll(`DESCRIBE ${name}`)).getRows();
-      return Object.fromEntries(
-        rows.map(([column, type]) => [column, named.get(String(type)) ?? type]),
-      );
-    });
   }
 }

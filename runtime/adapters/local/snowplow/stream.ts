@@ -3,7 +3,7 @@ import path from 'node:path';
 import type { ObjectName } from '../../../../model/names.ts';
 import { duckdbString } from '../../../../model/quoting.ts';
 import { messageOf } from '../../../core/errors.ts';
-import { type Database, Sql, sql, transaction } from '../../../ports/sql.ts';
+import { type Database, type Row, Sql, sql, transaction } from '../../../ports/sql.ts';
 import type { TableLayout } from '../../../snowplow/layout.ts';
 import type { Channel, EventsDialect, StreamingIngest } from '../../../snowplow/ports.ts';
 import { duckdbDialect } from '../duckdb/dialect.ts';
@@ -47,10 +47,13 @@ export class LocalStream implements StreamingIngest {
     this.#scratch = scratch;
   }
 
+  #query(statement: Sql): Promise<Row[]> {
+    return this.#database.connect((connection) => connection.query(statement));
+  }
+
   async channels(): Promise<string[]> {
-    const rows = await this.#database.connect((connection) =>
-      connection.query(sql`SELECT name FROM _firn.channels WHERE target = ${this.#table[2]}`),
-    );
+    const target = this.#table[2];
+    const rows = await this.#query(sql`SELECT name FROM _firn.channels WHERE target = ${target}`);
     return [...new Set([...this.#opened, ...rows.map(({ name }) => String(name))])];
   }
 
@@ -58,10 +61,8 @@ export class LocalStream implements StreamingIngest {
     const target = this.#table[2];
     this.#opened.add(name);
     const status = async () => {
-      const [row] = await this.#database.connect((connection) =>
-        connection.query(
-          sql`SELECT token FROM _firn.channels WHERE target = ${target} AND name = ${name}`,
-        ),
+      const [row] = await this.#query(
+        sql`SELECT token FROM _firn.channels WHERE target = ${target} AND name = ${name}`,
       );
       return { token: row && String(row.token), errors: 0 };
     };

@@ -27,7 +27,6 @@ import { fileLiteral, openDuckDb, withConnection } from '../duckdb/instance.ts';
 import { explainFullDisk, writingTo } from '../file-errors.ts';
 import { FileReader } from '../files/file-reader.ts';
 import { isParquet, type TableFiles } from '../files/table-files.ts';
-import { describeFiles } from '../ga4/folder-source.ts';
 import type { StagedFolders } from '../staged-folders.ts';
 import { duckdbFlattening, GOOGLE_SQL_NAMES } from './dialects.ts';
 import type { ReadOptions } from './inferred-schema.ts';
@@ -57,7 +56,7 @@ export class FolderObject implements SyncSource {
 
   async describe(): Promise<SourceObject | undefined> {
     const { tables, table, schemaFile } = this.#options;
-    const found = await describeFiles(tables, table, this.#reader);
+    const found = await this.#reader.describe(tables, table);
     const declaredAt = Math.round(statSync(schemaFile, { throwIfNoEntry: false })?.mtimeMs ?? 0);
     const modifiedAt = Math.max(found?.version.modifiedAt ?? 0, declaredAt);
     return found && { ...found, kind: 'table', version: { ...found.version, modifiedAt } };
@@ -144,9 +143,8 @@ export class FolderObject implements SyncSource {
   async extract(_jobId: string, temporary: string, folder: string): Promise<JobResult> {
     const { rows } = await this.measure(temporary);
     const { staged, table } = this.#options;
-    await writingTo(`the export of ${table}`, async () =>
-      staged.finish(folder, rows, [this.#temporary(temporary)]),
-    );
+    const file = this.#temporary(temporary);
+    await writingTo(`the export of ${table}`, () => staged.finish(folder, rows, [file]));
     return { bytesBilled: 0 };
   }
 

@@ -3,6 +3,7 @@ import { FirnError } from '../../../core/errors.ts';
 import { isRecord, type JsonRow } from '../../../core/json.ts';
 import type { Field } from '../../../ports/source.ts';
 import { UNTYPED } from '../../../sync/columns.ts';
+import { fitsInt64 } from '../files/spellings.ts';
 import { foldCase } from './merge-fields.ts';
 
 /** An object that is keyed by ids would add a field with every row. */
@@ -21,7 +22,7 @@ function typeOf(value: unknown): string {
     return isRecord(value) ? 'RECORD' : typeof value === 'boolean' ? 'BOOLEAN' : 'STRING';
   }
   const digits = value.value;
-  if (isInteger(digits) && BigInt.asIntN(64, BigInt(digits)) === BigInt(digits)) return 'INTEGER';
+  if (isInteger(digits) && fitsInt64(digits)) return 'INTEGER';
   if (!isInteger(digits) && fitsFloat(digits)) return 'FLOAT';
   return FITS_NUMERIC.test(digits) ? 'NUMERIC' : 'BIGNUMERIC';
 }

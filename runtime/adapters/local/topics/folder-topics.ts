@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { FirnError } from '../../../core/errors.ts';
 import type { Log } from '../../../core/log.ts';
-import type { Message, Partition, Topics } from '../../../ports/topics.ts';
+import type { Fetched, Message, Partition, Topics } from '../../../ports/topics.ts';
 import { readMessages } from '../files/lines.ts';
 import { isFolder } from '../files/table-files.ts';
 import { followFiles, topicFiles } from './topic-files.ts';
@@ -77,10 +77,7 @@ export class FolderTopics implements Topics {
   }
 
   /** Below the end, it always advances or throws. */
-  async fetch(
-    { topic }: Partition,
-    offset: number,
-  ): Promise<{ messages: Message[]; next: number }> {
+  async fetch({ topic }: Partition, offset: number): Promise<Fetched> {
     const segments = this.#segments.get(topic) ?? (await this.#refresh(topic));
     const end = endOf(segments);
     let reader = this.#readers.get(topic);

@@ -1,9 +1,10 @@
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import path from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import { FirnError } from '../../../core/errors.ts';
+import { jsonOf } from '../../../core/json.ts';
 import type { Log } from '../../../core/log.ts';
+import { readIfExists, writeAtomically } from '../disk.ts';
 import { LINE_ENDS } from '../files/lines.ts';
 
 const FORMAT = 2;
@@ -37,18 +38,9 @@ const hasNoGap = (segments: readonly Segment[]): boolean =>
 const versionSchema = z.object({ format: z.int().min(1) });
 const indexSchema = versionSchema.extend({ segments: z.array(segmentSchema).refine(hasNoGap) });
 
-const textOf = (file: string): string | undefined =>
-  existsSync(file) ? readFileSync(file, 'utf8') : undefined;
-
 /** Undefined if the file is missing or damaged. */
 function segmentsIn(file: string): Segment[] | undefined {
-  const text = textOf(file);
-  let stored: unknown;
-  try {
-    stored = JSON.parse(text ?? '');
-  } catch {
-    return undefined;
-  }
+  const stored = jsonOf(readIfExists(file) ?? '');
   const format = versionSchema.safeParse(stored).data?.format ?? FORMAT;
   if (format > FORMAT)
     throw new FirnError('refused', `${file} has format ${format}`, 'upgrade Firn');
@@ -93,8 +85,7 @@ export class TopicIndex {
   write(segments: readonly Segment[]): void {
     const text = JSON.stringify({ format: FORMAT, segments });
     for (const file of [this.#file, this.#copy]) {
-      mkdirSync(path.dirname(file), { recursive: true });
-      if (textOf(file) !== text) writeFileAtomic.sync(file, text);
+      if (readIfExists(file) !== text) writeAtomically(file, text);
     }
   }
 }

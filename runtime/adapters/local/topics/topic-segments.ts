@@ -3,6 +3,7 @@ import { statSync } from 'node:fs';
 import path from 'node:path';
 import { EVENT_FIELDS } from '../../../../model/kinds/snowplow/fields.ts';
 import { FirnError } from '../../../core/errors.ts';
+import { jsonOf } from '../../../core/json.ts';
 import type { Log } from '../../../core/log.ts';
 import { schemaRegistryRefusal } from '../../../topics/schema-registry.ts';
 import { isGzip, LINE_ENDS, type LineEnd, lineEndOf, readMessages } from '../files/lines.ts';
@@ -11,14 +12,7 @@ import { endOf, type Segment } from './topic-index.ts';
 /** The last field of an enriched event is a time, or empty. */
 const WHOLE_LAST_FIELD = /^(?:\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{3,})?$/;
 
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
-}
+const isJson = (text: string): boolean => jsonOf(text) !== undefined;
 
 /** Whether a line that has no line end yet needs nothing more to be judged. */
 function isWhole(line: Buffer): boolean {
@@ -81,11 +75,8 @@ export async function addNewLines(segments: Segment[], file: string, log: Log): 
   const current = `${size} ${mtimeMs}`;
   if (previous?.stamp === current) return;
   const skipped = previous ? previous.skipped + previous.lines : 0;
-  const { lines, lineEnd, digest, isUnfinished } = await scanAfter(
-    file,
-    skipped,
-    previous?.digest ?? '',
-  );
+  const skippedDigest = previous?.digest ?? '';
+  const { lines, lineEnd, digest, isUnfinished } = await scanAfter(file, skipped, skippedDigest);
   if (isUnfinished)
     log.warn({ file }, 'the last line is unfinished, and is not read until a line feed ends it');
   // With no stamp, every run reads the file again and repeats the warning.

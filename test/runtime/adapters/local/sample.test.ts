@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { HOUR_MS, isoTime } from '../../../../model/time.ts';
-import { ga4IntegerFields } from '../../../../runtime/adapters/local/ga4/integer-fields.ts';
+import { ga4IntegerFields } from '../../../../runtime/adapters/local/ga4/values.ts';
 import { Project } from '../../../support/folder.ts';
 import { hasSamples, sampleEvents, samplePath, splitSample } from '../../../support/samples.ts';
 

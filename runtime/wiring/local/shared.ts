@@ -1,0 +1,36 @@
+import { randomUUID } from 'node:crypto';
+import { type Deployment, googleNames, type StagedLoadNames } from '../../../model/names.ts';
+import { StagedFolders } from '../../adapters/local/staged-folders.ts';
+import type { Workspace } from '../../adapters/local/workspace.ts';
+import type { WorkerPorts } from '../../core/lease.ts';
+import type { Database } from '../../ports/sql.ts';
+import { updateViews, type View } from '../../ports/views.ts';
+
+export type ClockAndLog = Pick<WorkerPorts, 'clock' | 'log'>;
+
+/** The local ports that every kind has. */
+export const localWorkerPorts = (
+  deployment: Deployment,
+  workspace: Workspace,
+  { clock, log }: ClockAndLog,
+): WorkerPorts => ({
+  stateBucket: workspace.bucket(googleNames(deployment).stateBucket),
+  clock,
+  log,
+  newId: randomUUID,
+  // The workspace's process lock keeps workers apart.
+  leaseMs: 0,
+});
+
+/** The local ports that every staged load has besides. */
+export const localStagedPorts = (
+  { stagingBucket, stagingPrefix }: StagedLoadNames,
+  workspace: Workspace,
+  database: Database,
+  excludeNulls = false,
+) => ({
+  database,
+  stagingBucket: workspace.bucket(stagingBucket),
+  landing: new StagedFolders(workspace.path('buckets', stagingBucket, stagingPrefix), excludeNulls),
+  updateViews: (views: readonly View[]) => updateViews(database, views),
+});
