@@ -28,11 +28,8 @@ async function checkAppends(source: BigQuerySource): Promise<string | undefined>
   const table = newest === undefined ? undefined : await source.describe(newest);
   if (!table || table.readableUntil <= table.version.createdAt) return undefined;
   const until = table.readableUntil;
-  const windows = await source.countWindows(
-    table.name,
-    (table.version.createdAt + until) / 2,
-    until,
-  );
+  const middle = (table.version.createdAt + until) / 2;
+  const windows = await source.countWindows(table.name, middle, until);
   const { rows } = await source.countUntil(table.name, until);
   ensure(
     windows.rows === rows,

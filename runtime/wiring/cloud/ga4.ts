@@ -17,18 +17,19 @@ import { cloudStagedPorts } from './shared/staged-ports.ts';
 export function cloudGa4Ports(settings: Ga4Property, access: GoogleAccess, log: Log): Ga4Ports {
   const { deployment, property, project, location, excludeNulls, maxBytesBilled } = settings;
   const names = { ...ga4Names(settings), excludeNulls };
-  const { exporting, landedRows, ...shared } = cloudStagedPorts(
-    { deployment, kind: 'ga4', pipeline: property, names },
-    access,
-    log,
-  );
+  const staged = cloudStagedPorts(deployment, 'ga4', property, names, access, log);
+  const { sourceOptions, landedRows, ...shared } = staged;
   const source = new BigQuerySource(access, {
-    ...{ ...exporting, project, location, maxBytesBilled },
+    ...sourceOptions,
+    project,
+    location,
+    maxBytesBilled,
     dataset: datasetName(property),
     excluded: Exclusion.of(settings.excludeFields),
   });
   return {
-    ...{ ...shared, source },
+    ...shared,
+    source,
     warehouse: ga4Warehouse(shared.database, names, landedRows),
     extractQuota: EXTRACT_QUOTA,
     viewDialect: snowflakeViews(readerOf(deployment)),

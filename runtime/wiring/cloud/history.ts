@@ -1,16 +1,13 @@
-import { randomUUID } from 'node:crypto';
 import { type History, historyNames } from '../../../model/kinds/history/settings.ts';
-import { googleNames } from '../../../model/names.ts';
 import { MINUTE_MS } from '../../../model/time.ts';
 import type { GoogleAccess } from '../../adapters/google/access.ts';
 import { DataTransfer } from '../../adapters/google/data-transfer.ts';
 import { GcsArchive } from '../../adapters/google/gcs-archive.ts';
-import { GcsBucket } from '../../adapters/google/gcs-bucket.ts';
 import { HistoryTables } from '../../adapters/google/history-tables.ts';
-import { systemClock } from '../../core/clock.ts';
 import type { Log } from '../../core/log.ts';
 import type { HistoryPorts } from '../../history/ports.ts';
 import { cloudTopics } from './shared/kafka.ts';
+import { cloudWorkerPorts } from './shared/worker-ports.ts';
 
 /** Short, since a crash should cost minutes; a second consumer only repeats work. */
 const LEASE_MS = 5 * MINUTE_MS;
@@ -20,14 +17,11 @@ export function cloudHistoryPorts(settings: History, access: GoogleAccess, log: 
   const { archiveBucket, group, transfer } = historyNames(settings);
   const labels = { firn: deployment.name, firn_pipeline: name };
   return {
+    ...cloudWorkerPorts(deployment, access, log),
     topics: cloudTopics(kafka, group, access),
     archive: new GcsArchive(access, archiveBucket),
     transfers: new DataTransfer(access, location, transfer),
     tables: new HistoryTables(access, { dataset, location, archiveBucket, labels }),
-    stateBucket: new GcsBucket(access, googleNames(deployment).stateBucket),
-    clock: systemClock,
-    log,
-    newId: randomUUID,
     leaseMs: LEASE_MS,
   };
 }

@@ -1,17 +1,13 @@
-import { randomUUID } from 'node:crypto';
 import { type Snowplow, snowplowNames } from '../../../model/kinds/snowplow/settings.ts';
-import { googleNames } from '../../../model/names.ts';
 import { isoTime, SECOND_MS } from '../../../model/time.ts';
 import { fetchIdToken, type GoogleAccess } from '../../adapters/google/access.ts';
 import { GcsArchive } from '../../adapters/google/gcs-archive.ts';
-import { GcsBucket } from '../../adapters/google/gcs-bucket.ts';
 import { PubSubSubscription } from '../../adapters/google/subscription.ts';
 import { SnowflakeDatabase } from '../../adapters/snowflake/database.ts';
 import { snowflakeEvents } from '../../adapters/snowflake/events.ts';
 import { SnowpipeStream } from '../../adapters/snowflake/stream.ts';
 import { StreamingClient } from '../../adapters/snowflake/streaming-client.ts';
 import { type Checklist, ensure } from '../../core/checklist.ts';
-import { systemClock } from '../../core/clock.ts';
 import type { Log } from '../../core/log.ts';
 import { HEARTBEAT_MS } from '../../snowplow/loader.ts';
 import type { SnowplowPorts } from '../../snowplow/ports.ts';
@@ -19,6 +15,7 @@ import { snowplowStateStore } from '../../snowplow/state.ts';
 import { checkDeployedConfig } from './shared/checks.ts';
 import { cloudTopics } from './shared/kafka.ts';
 import { readerOf, snowflakeLogin } from './shared/snowflake-login.ts';
+import { cloudWorkerPorts } from './shared/worker-ports.ts';
 
 /** A lane backs off by itself, and while it waits on a dead broker it keeps others from reading. */
 const KAFKA_RETRY_POLICY = { requestMs: 10 * SECOND_MS, retries: 1 };
@@ -34,15 +31,14 @@ export function cloudSnowplowPorts(
   const login = snowflakeLogin(deployment, 'snowplow', name, access);
   const idToken = () => fetchIdToken(access, 'snowflakecomputing.com');
   const database = new SnowflakeDatabase({ ...login, warehouse: undefined }, access.retryPolicy);
-  const stateBucket = new GcsBucket(access, googleNames(deployment).stateBucket);
+  const client = new StreamingClient(login, idToken, access.retryPolicy);
+  const kafkaAccess = { ...access, retryPolicy: { ...access.retryPolicy, ...KAFKA_RETRY_POLICY } };
+  const workerPorts = cloudWorkerPorts(deployment, access, log);
 
   async function checkEnvironment(checks: Checklist): Promise<void> {
     await checkDeployedConfig(checks, access, 'snowplow', name, settings);
     await checks.check('worker', async () => {
-      const { paused, lease, checkedAt } = await snowplowStateStore(settings, {
-        stateBucket,
-        log,
-      }).read();
+      const { paused, lease, checkedAt } = await snowplowStateStore(settings, workerPorts).read();
       if (paused) return 'paused';
       ensure(
         (lease?.until ?? 0) > Date.now(),
@@ -54,25 +50,15 @@ export function cloudSnowplowPorts(
   }
 
   return {
-    ...{ stateBucket, checkEnvironment, log },
+    ...workerPorts,
+    checkEnvironment,
     source: kafka
-      ? {
-          topics: cloudTopics(kafka, group, {
-            ...access,
-            retryPolicy: { ...access.retryPolicy, ...KAFKA_RETRY_POLICY },
-          }),
-        }
+      ? { topics: cloudTopics(kafka, group, kafkaAccess) }
       : { subscription: new PubSubSubscription(access, subscription) },
-    stream: new SnowpipeStream(
-      new StreamingClient(login, idToken, access.retryPolicy),
-      database,
-      table,
-    ),
+    stream: new SnowpipeStream(client, database, table),
     database,
     eventsDialect: snowflakeEvents(login.role, readerOf(deployment)),
     archive: new GcsArchive(access, archiveBucket),
-    clock: systemClock,
-    newId: randomUUID,
     leaseMs: LEASE_MS,
   };
 }

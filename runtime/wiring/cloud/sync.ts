@@ -13,18 +13,20 @@ import { cloudStagedPorts } from './shared/staged-ports.ts';
 export function cloudSyncPorts(settings: Sync, access: GoogleAccess, log: Log): SyncPorts {
   const { deployment, name, location, maxBytesBilled } = settings;
   const names = { ...syncNames(settings), excludeNulls: false };
-  const { exporting, landedRows, ...shared } = cloudStagedPorts(
-    { deployment, kind: 'sync', pipeline: name, names },
-    access,
-    log,
-  );
+  const staged = cloudStagedPorts(deployment, 'sync', name, names, access, log);
+  const { sourceOptions, landedRows, ...shared } = staged;
   const source = new BigQueryObject(access, {
-    ...{ ...exporting, ...settings.source, location, maxBytesBilled },
+    ...sourceOptions,
+    ...settings.source,
+    location,
+    maxBytesBilled,
     stagingDataset: googleNames(deployment).stagingDataset(location),
   });
   const sinkDialect = snowflakeSinks(readerOf(deployment));
   return {
-    ...{ ...shared, source, sinkDialect },
+    ...shared,
+    source,
+    sinkDialect,
     warehouse: syncWarehouse(settings, shared.database, sinkDialect, landedRows),
     async checkEnvironment(checks) {
       await checkDeployedConfig(checks, access, 'sync', name, settings);

@@ -18,7 +18,10 @@ export function snowflakeLogin(
   const { account, warehouse, database, schema, user, role } = snowflakeNames(deployment);
   const keyPair = keyPairOf(deployment, kind);
   return {
-    ...{ account, warehouse, database, schema },
+    account,
+    warehouse,
+    database,
+    schema,
     user: user(kind),
     role: role(kind),
     queryTag: `firn/${deployment.name}/${pipeline}`,

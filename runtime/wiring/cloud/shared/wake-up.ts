@@ -23,10 +23,8 @@ async function wake<Settings extends object>(
   const { access, settings } = await readDeployed<Settings>(kind, pipeline);
   if (!settings) return [404, { error: `no ${kind} pipeline ${pipeline} is deployed` }];
 
-  const { outcome, loads } = await open(settings, access, log).run({
-    trigger: 'schedule',
-    deadline,
-  });
+  const opened = open(settings, access, log);
+  const { outcome, loads } = await opened.run({ trigger: 'schedule', deadline });
   const summary = { outcome, loads: loads.length };
   log.info(summary, LOG_LINES.wokeUp);
   return [outcome === 'failed' ? 500 : 200, summary];
@@ -40,18 +38,15 @@ export const wakeUpHandler =
       response.writeHead(status, { 'Content-Type': 'application/json' }).end(JSON.stringify(body));
     };
     const pipeline = request.body?.pipeline;
-    if (
-      request.method !== 'POST' ||
-      typeof pipeline !== 'string' ||
-      !/^[\w-]{1,64}$/.test(pipeline)
-    ) {
+    const isName = typeof pipeline === 'string' && /^[\w-]{1,64}$/.test(pipeline);
+    if (request.method !== 'POST' || !isName) {
       return reply(400, { error: 'expected a POST of {"pipeline": "<name>"}' });
     }
-    const lines = cloudLog(kind, pipeline);
+    const log = cloudLog(kind, pipeline);
     try {
-      reply(...(await wake(kind, pipeline, open, lines)));
+      reply(...(await wake(kind, pipeline, open, log)));
     } catch (error) {
-      lines.error({ ...faultOf(error) }, LOG_LINES.failed);
+      log.error({ ...faultOf(error) }, LOG_LINES.failed);
       reply(500, { outcome: 'failed' });
     }
   };
