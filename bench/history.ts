@@ -54,12 +54,12 @@ async function compare(events, servers) {
   const { archive, stream } = await sideBySide({ archive: by('archive'), stream: by('stream') });
   const share = rounded(stream.seconds / archive.seconds);
   return {
-    ...{ events, seconds: rounded(archive.seconds), 'peak MB': archive.megabytes },
-    ...{
-      "the client's stream": rounded(stream.seconds),
-      'share of its rate': share,
-      'at least 0.5': verdict(share >= 0.5),
-    },
+    events,
+    seconds: rounded(archive.seconds),
+    'peak MB': archive.megabytes,
+    "the client's stream": rounded(stream.seconds),
+    'share of its rate': share,
+    'at least 0.5': verdict(share >= 0.5),
   };
 }
 

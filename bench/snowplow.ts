@@ -25,12 +25,10 @@ const webEvent = (n) =>
       'br_viewwidth br_viewheight doc_width doc_height dvce_screenwidth dvce_screenheight domain_sessionidx',
       (at) => at + (n % 1000),
     ),
-    ...{
-      br_cookies: 1,
-      geo_latitude: 50.9375,
-      geo_longitude: 6.9603,
-      page_title: `Köln, "page" ${n}`,
-    },
+    br_cookies: 1,
+    geo_latitude: 50.9375,
+    geo_longitude: 6.9603,
+    page_title: `Köln, "page" ${n}`,
     page_url: `https://shop.example.com/products/${n}?utm_source=newsletter&utm_medium=email`,
     useragent:
       'Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36',

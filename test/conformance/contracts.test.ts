@@ -33,7 +33,9 @@ warehouseContract('snowflake-sdk on fakesnow', async () => {
   const { warehouse, landing } = await cloud.ports();
   const names = ga4Names(cloud.settings);
   return {
-    ...{ warehouse, landing, sink: `ANALYTICS_${cloud.settings.property}` },
+    warehouse,
+    landing,
+    sink: `ANALYTICS_${cloud.settings.property}`,
     async land(folder, numbers) {
       for (const [row, n] of numbers.entries()) {
         await snowSql(`INSERT INTO ${quoteName(...names.landing)}

@@ -78,7 +78,13 @@ async function deploy(pipeline = {}, partitions = 1) {
       value: n === null ? undefined : Buffer.from(`{"n":${n}}`),
     }));
   return {
-    ...{ stacks, env, google, ports, settings, messages, topic: name },
+    stacks,
+    env,
+    google,
+    ports,
+    settings,
+    messages,
+    topic: name,
     insert: (rows) => dataset.insert('person_events', rows),
     pipeline: historyPipeline(settings, ports),
     run: () => historyPipeline(settings, ports).run({ trigger: 'manual' }),

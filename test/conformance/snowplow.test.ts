@@ -40,7 +40,10 @@ async function deploy(source = (topic) => ({ kafka: { brokers: kafka.brokers, to
   const streaming = await scriptStreaming(cloud.snowflake, settings.table);
   const ports = cloudSnowplowPorts(settings, await cloud.access(), silentLog);
   return {
-    ...{ ...cloud, ...streaming, settings, ports },
+    ...cloud,
+    ...streaming,
+    settings,
+    ports,
     pipeline: snowplowPipeline(settings, ports),
     send: (texts) =>
       kafka.producer((it) =>

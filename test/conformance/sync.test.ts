@@ -136,7 +136,11 @@ async function deploy(sync = {}) {
   const pipeline = syncPipeline(settings, ports);
   const sink = quoteName(...snowflakeNames(settings.deployment).inSchema('CONTACTS'));
   return {
-    ...{ ...cloud, settings, dataset, pipeline, sink },
+    ...cloud,
+    settings,
+    dataset,
+    pipeline,
+    sink,
     run: () => pipeline.run({ trigger: 'manual' }),
     rows: () =>
       snowSql(`SELECT ID, NAME, "addresses.status", "addresses.city" FROM ${sink} ORDER BY 1, 3`),

@@ -101,7 +101,9 @@ export async function deployToEmulators(property = {}) {
   const ports = async (retryPolicy = {}) =>
     cloudGa4Ports(settings, await access(retryPolicy), silentLog);
   return {
-    ...{ ...cloud, settings, ports },
+    ...cloud,
+    settings,
+    ports,
     dataset: await makeDataset(settings.project, datasetName(settings.property)),
     /** A Snowflake table's full name, from the start of its own. */
     table: (prefix, schema = 'RAW') =>

@@ -67,7 +67,9 @@ transaction.state.log.num.partitions=1
     );
   let server;
   const kafka = {
-    ...{ ca, brokers: options.bootstrapBrokers, secureBrokers: [`localhost:${securePort}`] },
+    ca,
+    brokers: options.bootstrapBrokers,
+    secureBrokers: [`localhost:${securePort}`],
     admin: (work) => using(new Admin(options), work),
     producer: (work, settings = {}) =>
       using(new Producer({ ...options, retries: 20, retryDelay: 300, ...settings }), work),

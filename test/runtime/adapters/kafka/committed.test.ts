@@ -2,14 +2,12 @@ import { expect, test } from 'vitest';
 import { committedMessages } from '../../../../runtime/adapters/kafka/committed.ts';
 
 const batch = (offset, attributes, producerId = 1n) => ({
-  ...{
-    firstOffset: BigInt(offset),
-    lastOffsetDelta: 0,
-    attributes,
-    producerId,
-    firstTimestamp: 5n,
-    maxTimestamp: 9n,
-  },
+  firstOffset: BigInt(offset),
+  lastOffsetDelta: 0,
+  attributes,
+  producerId,
+  firstTimestamp: 5n,
+  maxTimestamp: 9n,
   records: [{ offsetDelta: 0, timestampDelta: 1n, value: Buffer.from('x') }],
 });
 const [PLAIN, APPEND_TIME, DATA, MARKER] = [0, 0b1000, 0b1_0000, 0b11_0000];
