@@ -6,7 +6,7 @@ import { inFolder, rounded, selfTimed, sideBySide, verdict } from './support.ts'
 
 const BATCH = 50_000;
 
-/** About 1 KB, in 30 fields. */
+/** An event of about 1 KB, in 30 fields. */
 function eventOf(n) {
   const details = Object.fromEntries(
     Array.from({ length: 26 }, (_, at) => [`field_${at}`, `value ${n} `.padEnd(22, 'x')]),

@@ -17,7 +17,7 @@ export async function inFolder(work) {
   }
 }
 
-/** Measures in turns, so that noise falls on all alike. Gives each one's run of median time. */
+/** Alternates the candidates, so that noise affects all alike. Returns each one's median run. */
 export async function sideBySide(contenders, repeats = REPEATS) {
   const runs = Object.keys(contenders).map(() => []);
   for (let turn = 0; turn < repeats; turn++) {
@@ -31,7 +31,7 @@ export async function sideBySide(contenders, repeats = REPEATS) {
 const PEAK =
   'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))';
 
-/** A whole process. Its peak memory is known if it ends its stderr with that. */
+/** Times a whole process. Its peak memory is known if it prints that last on stderr. */
 export async function timed(program, args, { cwd = undefined, env = {} } = {}) {
   const began = performance.now();
   const { status, stdout, stderr } = await run(program, args, {
@@ -46,7 +46,7 @@ export async function timed(program, args, { cwd = undefined, env = {} } = {}) {
 export const timedNode = (args, options = {}) =>
   timed(process.execPath, ['--import', PEAK, ...args], options);
 
-/** For a script that times itself, and prints JSON. */
+/** Runs a script that times itself and prints JSON. */
 export async function selfTimed(args, env = {}) {
   const { stdout, megabytes } = await timedNode(args, { env });
   return { ...JSON.parse(stdout), megabytes };

@@ -40,13 +40,13 @@ const CONFIG = {
   snowplow: [{ name: 'web', pubsub: { topic: 'projects/acme-web/topics/enriched' } }],
 };
 
-/** `spoil` scripts what differs from accounts that are ready. */
-async function checkEnvironment(spoil, config = {}, env = {}) {
+/** `scriptFaults` scripts the replies that differ from those of accounts that are ready. */
+async function checkEnvironment(scriptFaults, config = {}, env = {}) {
   const google = await new Front(readyGoogle).listen();
   const snowflake = await snowflakeFront({});
   const on = (front) => (pattern, reply) =>
     front.script(pattern, typeof reply === 'function' ? reply : () => reply, Infinity);
-  spoil({ google: on(google), snowflake: on(snowflake) });
+  scriptFaults({ google: on(google), snowflake: on(snowflake) });
   scriptReadySnowflake(snowflake, 'FIRN_ACME_DEPLOYER');
   const project = new Project();
   project.write('firn.yaml', stringify({ ...CONFIG, ...config }));

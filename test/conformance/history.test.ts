@@ -105,7 +105,7 @@ test('the bundle archives each event once, though it and the broker are killed o
   const cloud = await deploy({ batchSize: 150 }, 3);
   for (const [at, codec] of ['none', 'gzip', 'snappy', 'lz4'].entries())
     await cloud.send(range(500, 1 + at * 500), codec);
-  // As if its five minutes had passed.
+  // Ends the lease, as if its five minutes had passed.
   const endLease = () => cloud.ports.stateBucket.delete('history/digital.json');
 
   for (const afterTheWrite of [true, false]) {

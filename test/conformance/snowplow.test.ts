@@ -29,7 +29,7 @@ beforeAll(async () => {
 });
 afterAll(() => kafka.stop());
 
-/** Every 500th needs a new column. */
+/** Every 500th event needs a new column. */
 const eventOf = (n) =>
   event(n, { contexts: contexts(described(`com.acme/thing/${Math.ceil(n / 500)}-0-0`, { n })) });
 
@@ -55,12 +55,12 @@ async function deploy(source = (topic) => ({ kafka: { brokers: kafka.brokers, to
           })),
         }),
       ),
-    /** Of the entities, so that a column added too late shows. */
+    /** Reads the numbers from the entity columns, so that a column added too late shows. */
     numbers: () =>
       streaming.channels.rows
         .map((row) => row[`contexts_com_acme_thing_${Math.ceil(row.txn_id / 500)}`]?.[0].n)
         .sort((a, b) => a - b),
-    // As if its 90 seconds had passed.
+    // Ends the lease, as if its 90 seconds had passed.
     endLease: () => cloud.loseState(snowplowNames(settings).stateObject),
     statements: () => cloud.snowflake.requests.flatMap(({ json }) => json?.sqlText ?? []),
   };

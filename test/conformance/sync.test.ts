@@ -78,7 +78,7 @@ test.each([
   expect(await count(SCHEMA, CONTACTS, filter)).toBe(kept.length);
 });
 
-test('without flattening, a list travels as JSON', async () => {
+test('without flattening, a list is exported as JSON', async () => {
   expect(await evaluate(SCHEMA, CONTACTS, "id = '2'", false)).toEqual(
     comparable([['2', 'Bo', JSON.stringify(CONTACTS[1].addresses)]]),
   );

@@ -6,7 +6,7 @@ import { callGoogle } from './calls.ts';
 
 const SCOPES = ['https://www.googleapis.com/auth/cloud-platform'];
 
-/** Who Firn is to Google's APIs, and where they are. */
+/** The credentials, endpoints and retry policy for calls of Google's APIs. */
 export interface GoogleAccess {
   readonly project: string;
   readonly client: AuthClient;
@@ -53,7 +53,7 @@ export async function googleAccess(
   return { project, client, impersonating, endpoint, retryPolicy };
 }
 
-/** Google's signed word, for `audience`, of which service account the runtime is. */
+/** An OIDC token that proves to `audience` which service account the runtime is. */
 export const fetchIdToken = (
   { client, retryPolicy }: GoogleAccess,
   audience: string,

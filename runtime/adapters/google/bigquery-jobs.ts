@@ -20,14 +20,14 @@ export const bigQueryClient = ({ project, client, endpoint }: GoogleAccess): Big
   });
 
 /** The SDK reports a job that was created and failed at once as a failure to create it. */
-const hasJob = (error: unknown): boolean =>
+const jobExists = (error: unknown): boolean =>
   httpStatusOf(error) === 409 ||
   (error instanceof Error && 'response' in error && 'jobReference' in Object(error.response));
 
 export const bytesBilledBy = (job: JobMetadata): number =>
   Number(job.statistics?.query?.totalBytesBilled ?? 0);
 
-/** Undefined for a job that is no EXPORT DATA. Google's JSON may leave out a count of zero. */
+/** Undefined unless the job is an EXPORT DATA. Google's JSON may leave out a count of zero. */
 export function rowsExportedBy(job: JobMetadata): number | undefined {
   const counted = job.statistics?.query?.exportDataStatistics;
   return counted && Number(counted.rowCount ?? 0);
@@ -47,7 +47,7 @@ export const extractJob = (sourceTable: TableReference, uri: string): JobConfigu
 
 export interface JobSettings {
   readonly location: string;
-  /** On every job, so that the bill can be split. */
+  /** Every job gets these labels, so that the bill can be split by pipeline. */
   readonly labels: Readonly<Record<string, string>>;
   readonly maxBytesBilled?: number | undefined;
 }
@@ -64,7 +64,7 @@ export class BigQueryJobs {
     this.#settings = settings;
   }
 
-  /** Every query has the cap on its cost. */
+  /** The configuration of a query job, always with the cap on bytes billed. */
   queryJob(query: string, options: JobConfiguration['query'] = {}): JobConfiguration {
     const maximumBytesBilled = this.#settings.maxBytesBilled?.toString();
     return { query: { query, useLegacySql: false, maximumBytesBilled, ...options } };
@@ -88,7 +88,7 @@ export class BigQueryJobs {
           configuration: { ...configuration, labels: this.#settings.labels },
         })
         .catch((error: unknown) => {
-          if (!hasJob(error)) throw error;
+          if (!jobExists(error)) throw error;
         }),
     );
   }
@@ -105,19 +105,19 @@ export class BigQueryJobs {
     return (await this.#metadata(jobId)).status?.state === 'DONE';
   }
 
-  /** For short queries with few rows. */
+  /** Runs a short query to its end, and returns its few rows. */
   async query(query: string): Promise<{ rows: Row[]; bytesBilled: number }> {
     const { jobId, job } = await this.run(this.queryJob(query));
     return { rows: await this.rowsOf(jobId), bytesBilled: bytesBilledBy(job) };
   }
 
-  /** Of a query that has succeeded. */
+  /** Reads the result of a query job that has succeeded. */
   async rowsOf(jobId: string): Promise<Row[]> {
-    const [rows] = await this.#onJob(jobId, (it) => it.getQueryResults());
+    const [rows] = await this.#callJob(jobId, (job) => job.getQueryResults());
     return rows;
   }
 
-  /** For a job that no restart needs to find. */
+  /** Runs a job to its end under a random id, so a restarted worker cannot find it again. */
   async run(configuration: JobConfiguration): Promise<{ jobId: string; job: JobMetadata }> {
     const jobId = `firn_${randomUUID()}`;
     const deadline = Date.now() + this.#retryPolicy.statementMs;
@@ -132,11 +132,14 @@ export class BigQueryJobs {
   }
 
   async #metadata(jobId: string): Promise<JobMetadata> {
-    const [job]: [JobMetadata, unknown] = await this.#onJob(jobId, (it) => it.getMetadata());
+    const [job]: [JobMetadata, unknown] = await this.#callJob(jobId, (job) => job.getMetadata());
     return job;
   }
 
-  #onJob<T>(jobId: string, request: (job: ReturnType<BigQuery['job']>) => Promise<T>): Promise<T> {
+  #callJob<T>(
+    jobId: string,
+    request: (job: ReturnType<BigQuery['job']>) => Promise<T>,
+  ): Promise<T> {
     return callGoogle(`reading BigQuery job ${jobId}`, this.#retryPolicy, () =>
       request(this.#client.job(jobId, { location: this.#settings.location })),
     );

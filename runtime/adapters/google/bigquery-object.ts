@@ -43,7 +43,7 @@ function kindOf({
   return onDrive ? 'Drive table' : 'external table';
 }
 
-function likelyReason({ kind, message }: FirnError, legacy: boolean): string | undefined {
+function likelyRemedy({ kind, message }: FirnError, legacy: boolean): string | undefined {
   if (/\bDrive\b/.test(message)) {
     return 'the view reads a table in Google Drive; move that data into BigQuery';
   }
@@ -62,20 +62,20 @@ function likelyReason({ kind, message }: FirnError, legacy: boolean): string | u
     : undefined;
 }
 
-const explained =
+const rethrowWithRemedy =
   (legacy: boolean) =>
   (error: unknown): never => {
     if (!isKind(error, 'denied', 'refused', 'not-found')) throw error;
-    throw new FirnError(error.kind, error.message, likelyReason(error, legacy) ?? error.remedy);
+    throw new FirnError(error.kind, error.message, likelyRemedy(error, legacy) ?? error.remedy);
   };
 
 export interface BigQueryObjectOptions extends JobSettings {
   readonly project: string;
   readonly dataset: string;
   readonly table: string;
-  /** In the project that runs the jobs. */
+  /** The dataset for temporary tables, in the project that runs the jobs. */
   readonly stagingDataset: string;
-  /** As `gs://bucket/prefix/`. */
+  /** Has the form `gs://bucket/prefix/`. */
   readonly stagingUri: string;
   readonly clock: Clock;
 }
@@ -114,14 +114,14 @@ export class BigQueryObject implements SyncSource {
       : this.dataset.metadata(this.#options.table));
     if (table.type !== 'VIEW' || kindOf(table) === 'legacy view')
       return fieldsOf(table.schema?.fields);
-    // A view's stored schema is that of the day it was made.
+    // A view's stored schema dates from its creation, so a dry run gets the current one.
     const { query } = await this.#jobs
       .dryRun(this.#jobs.queryJob(`SELECT * FROM ${this.#from()}`))
-      .catch(explained(false));
+      .catch(rethrowWithRemedy(false));
     return fieldsOf((query?.schema ?? table.schema)?.fields);
   }
 
-  async #progress(jobId: string, configuration: JobConfiguration): Promise<JobResult> {
+  async #startAndPoll(jobId: string, configuration: JobConfiguration): Promise<JobResult> {
     if (!this.#started.has(jobId)) await this.#jobs.start(jobId, configuration);
     this.#started.add(jobId);
     const job = await this.#jobs.finished(jobId);
@@ -140,16 +140,16 @@ export class BigQueryObject implements SyncSource {
   }
 
   materialise(jobId: string, into: string): Promise<JobResult> {
-    return this.#progress(jobId, this.#legacyJob(into)).catch(explained(true));
+    return this.#startAndPoll(jobId, this.#legacyJob(into)).catch(rethrowWithRemedy(true));
   }
 
   async count(jobId: string, query: Query, copy?: string): Promise<CountResult> {
     const job = this.#jobs.queryJob(query(this.#from(copy)));
-    const progress = await this.#progress(jobId, job).catch(explained(false));
-    if (!progress) return undefined;
+    const result = await this.#startAndPoll(jobId, job).catch(rethrowWithRemedy(false));
+    if (!result) return undefined;
     const [row] = await this.#jobs.rowsOf(jobId);
     const rows = Number(row?.counted);
-    if (!Number.isNaN(rows)) return { rows, bytesBilled: progress.bytesBilled };
+    if (!Number.isNaN(rows)) return { rows, bytesBilled: result.bytesBilled };
     throw new FirnError('transient', `BigQuery job ${jobId} gave no count`, 'Firn tries again');
   }
 
@@ -157,12 +157,12 @@ export class BigQueryObject implements SyncSource {
     const job = this.#jobs.queryJob(query(this.#from(copy)), {
       destinationTable: this.staging.reference(into),
     });
-    return this.#progress(jobId, job).catch(explained(false));
+    return this.#startAndPoll(jobId, job).catch(rethrowWithRemedy(false));
   }
 
   extract(jobId: string, temporary: string, folder: string): Promise<JobResult> {
     const uri = exportUri(this.#options.stagingUri, folder);
-    return this.#progress(jobId, extractJob(this.staging.reference(temporary), uri));
+    return this.#startAndPoll(jobId, extractJob(this.staging.reference(temporary), uri));
   }
 
   async measure(temporary: string): Promise<TableSize> {
@@ -187,7 +187,9 @@ export class BigQueryObject implements SyncSource {
     const job = query
       ? this.#jobs.queryJob(query(this.#from()))
       : this.#legacyJob('EA_TEMP_dry_run');
-    const { totalBytesProcessed = 0 } = await this.#jobs.dryRun(job).catch(explained(!query));
+    const { totalBytesProcessed = 0 } = await this.#jobs
+      .dryRun(job)
+      .catch(rethrowWithRemedy(!query));
     return { bytes: Number(totalBytesProcessed) };
   }
 

@@ -34,7 +34,7 @@ import { projectionOf } from './projection.ts';
 export interface BigQuerySourceOptions extends JobSettings {
   readonly project: string;
   readonly dataset: string;
-  /** As `gs://bucket/prefix/`. */
+  /** Has the form `gs://bucket/prefix/`. */
   readonly stagingUri: string;
   readonly excluded: Exclusion;
   readonly clock: Clock;
@@ -69,7 +69,7 @@ export class BigQuerySource implements SourceDataset {
     const { excluded } = this.#options;
     const sourceTable = this.dataset.reference(job.table);
     const uri = exportUri(this.#options.stagingUri, job.folder);
-    // Not `fields`, whose empty answer for a table that is gone just now would exclude nothing.
+    // `this.fields` is empty for a table that is briefly missing, which would exclude nothing.
     const fields = excluded.isEmpty
       ? []
       : fieldsOf((await this.dataset.metadata(job.table)).schema?.fields);

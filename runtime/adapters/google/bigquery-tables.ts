@@ -11,7 +11,7 @@ import type { TableReference } from './google-sql.ts';
 const COMMIT_LAG_MS = 5 * MINUTE_MS;
 const PAGE_SIZE = 1000;
 
-/** `askedAt` is from before the metadata were requested. */
+/** `askedAt` must be a time before the metadata was requested. */
 export const sourceTableOf = (
   name: string,
   table: TableMetadata,
@@ -46,7 +46,7 @@ export class BigQueryTables {
     return { projectId: this.#project, datasetId: this.#datasetId, tableId };
   }
 
-  /** Without views and external tables. */
+  /** Lists native tables, and leaves out views and external tables. */
   async list(): Promise<ListedTable[]> {
     const listed: ListedTable[] = [];
     const what = `listing ${this.#project}.${this.#datasetId}`;

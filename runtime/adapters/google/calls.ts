@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { type ErrorKind, FirnError, messageOf } from '../../core/errors.ts';
 import type { RetryPolicy } from '../../core/retry-policy.ts';
 
-/** BigQuery's reasons. They decide before the HTTP status, which is 400 or 403 for most. */
+/** BigQuery's reasons take precedence over the HTTP status, which is 400 or 403 for most. */
 const KINDS: Readonly<Record<string, ErrorKind>> = {
   backendError: 'unavailable',
   internalError: 'unavailable',
@@ -68,7 +68,7 @@ function kindOf(error: unknown): ErrorKind {
     : 'unavailable';
 }
 
-/** The error of a job that has ended. Its id is spent, so no retry of the request can help. */
+/** The error of a failed job. Its id cannot be used again, so only a new job can succeed. */
 export function jobError(jobId: string, result: { reason?: string; message?: string }): FirnError {
   const known = KINDS[result.reason ?? ''] ?? 'refused';
   const kind = known === 'unavailable' ? 'transient' : known;

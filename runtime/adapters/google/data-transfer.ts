@@ -30,7 +30,7 @@ const pageSchema = z.object({
   nextPageToken: z.string().optional(),
 });
 
-/** By REST: the four calls do not need Google's gRPC client, which would triple the bundle. */
+/** Uses REST, because Google's gRPC client would triple the bundle for four calls. */
 export class DataTransfer implements Transfers {
   readonly scheduled = true;
   readonly #access: GoogleAccess;
@@ -59,15 +59,15 @@ export class DataTransfer implements Transfers {
     for await (const page of this.#pages(parent, { dataSourceIds: 'google_cloud_storage' })) {
       found.push(...page.transferConfigs.filter(({ displayName }) => displayName === wanted));
     }
-    const [config, twin] = found;
-    if (config && !twin) return config;
-    const remedy = twin
+    const [config, duplicate] = found;
+    if (config && !duplicate) return config;
+    const remedy = duplicate
       ? 'delete the one that Terraform does not know, and run `firn verify --repair`'
       : 'deploy the history stack';
     throw new FirnError('not-found', `${found.length} transfers are named "${wanted}"`, remedy);
   }
 
-  /** Every page, since Google promises no order. It keeps runs for 90 days. */
+  /** Reads every page, since Google promises no order. Google keeps runs for 90 days. */
   async #runs(config: string, states: readonly string[]): Promise<Run[]> {
     const runs: Run[] = [];
     for await (const page of this.#pages(`${config}/runs`, { states, pageSize: MAX_PAGE_SIZE })) {

@@ -2,7 +2,10 @@ import { googleSqlName } from '../../../model/quoting.ts';
 import type { SyncColumn } from '../../sync/columns.ts';
 import type { QueryDialect } from '../../sync/ports.ts';
 
-/** Parquet cannot tell DATETIME from TIMESTAMP, and a VARIANT holds no 76 digits, so text travels. */
+/**
+ * Most types are exported as text, because Parquet cannot tell DATETIME from TIMESTAMP, and a
+ * VARIANT cannot hold the 76 digits of a BIGNUMERIC.
+ */
 function encode(value: string, { type }: SyncColumn): string {
   switch (type) {
     case 'STRING':
@@ -10,7 +13,7 @@ function encode(value: string, { type }: SyncColumn): string {
     case 'BOOLEAN':
       return value;
     case 'FLOAT':
-      // Google calls a CAST's text approximate; 17 digits give back every double.
+      // A CAST to text is only approximate, whereas 17 digits restore every double.
       return `FORMAT('%.17g', ${value})`;
     case 'TIMESTAMP':
       return `FORMAT_TIMESTAMP('%E4Y-%m-%dT%H:%M:%E6S+00:00', ${value}, 'UTC')`;

@@ -18,7 +18,7 @@ export class GcsArchive extends GcsAdapter implements Archive {
     content: Buffer,
     metadata: Record<string, string>,
   ): Promise<ArchivedFile> {
-    // Checked by the server before the file exists. The SDK's check comes after, and would delete.
+    // The server checks this before it stores the file. The SDK would check later, and delete it.
     const md5Hash = createHash('md5').update(content).digest('base64');
     const file = this.bucket.file(name);
     const save = () =>

@@ -44,7 +44,7 @@ export class GcsBucket extends GcsAdapter implements Bucket {
       ).catch(unlessStatus(404));
       if (!found) return undefined;
       const generation = String(found[0].generation);
-      // By generation, so that text and generation match. A 404 now means a newer one exists.
+      // Download that very generation, so that the text matches it. A 404 means it was replaced.
       const content = await this.call('reading', name, () =>
         this.bucket.file(name, { generation }).download(),
       ).catch(unlessStatus(404));
@@ -57,7 +57,7 @@ export class GcsBucket extends GcsAdapter implements Bucket {
       const file = this.bucket.file(name);
       await file.save(text, {
         resumable: false,
-        // On a checksum mismatch the SDK would delete the object, which may be another's by then.
+        // On a checksum mismatch the SDK would delete the object, even another worker's write.
         validation: false,
         contentType: 'application/json',
         preconditionOpts: { ifGenerationMatch: generation ?? 0 },

@@ -39,27 +39,27 @@ export function selectRows(
     .join(' ');
 }
 
-/** `field` is empty where the table lacks it. */
+/** Counts the rows and sums `field`. Pass an empty `field` if the table lacks it. */
 export function checksumQuery(
   table: TableReference,
   field: readonly string[],
   until?: number,
 ): string {
   const value = field.length > 0 ? field.map(googleSqlName).join('.') : '0';
-  const of = (rows: string) =>
+  const totals = (rows: string) =>
     `SELECT COUNT(*) AS counted, IFNULL(SUM(MOD(${value}, ${CHECKSUM_MODULUS})), 0) AS summed FROM ${rows}`;
   const later =
-    until === undefined ? 'SELECT 0 AS counted, 0 AS summed' : of(appends(table, until, null));
-  return `SELECT whole.counted - later.counted AS counted, CAST(whole.summed - later.summed AS STRING) AS summed FROM (${of(tableName(table))}) AS whole, (${later}) AS later`;
+    until === undefined ? 'SELECT 0 AS counted, 0 AS summed' : totals(appends(table, until, null));
+  return `SELECT whole.counted - later.counted AS counted, CAST(whole.summed - later.summed AS STRING) AS summed FROM (${totals(tableName(table))}) AS whole, (${later}) AS later`;
 }
 
-/** The rows of two adjacent windows of APPENDS, which together should be all before `until`. */
+/** Counts two adjacent APPENDS windows, which should add up to all rows before `until`. */
 export const countWindows = (table: TableReference, middle: number, until: number): string =>
   `SELECT (SELECT COUNT(*) FROM ${appends(table, null, middle)}) + (SELECT COUNT(*) FROM ${appends(table, middle, until)}) AS counted`;
 
 /**
- * By subtraction: a plain count reads no column, whereas APPENDS from the table's creation may
- * bill all of it. It also holds APPENDS against a count that does not rest on it.
+ * Subtracts the later rows from a plain count, which reads no column. APPENDS from the table's
+ * creation may bill the whole table, and would not be an independent check of APPENDS.
  */
 export const countUntil = (table: TableReference, until: number): string =>
   `SELECT (SELECT COUNT(*) FROM ${tableName(table)}) - (SELECT COUNT(*) FROM ${appends(table, until, null)}) AS counted`;
@@ -67,7 +67,7 @@ export const countUntil = (table: TableReference, until: number): string =>
 export const highestOffsets = (table: TableReference): string =>
   `SELECT kafka_partition, MAX(kafka_offset) AS highest FROM ${tableName(table)} WHERE kafka_partition IS NOT NULL AND kafka_offset IS NOT NULL GROUP BY kafka_partition`;
 
-/** As NUMERIC, since the offsets of a few billion events add up past 64 bits. */
+/** Sums as NUMERIC, since the offsets of a few billion events add up past 64 bits. */
 export const offsetChecksum = (table: TableReference): string =>
   `SELECT COUNT(*) AS counted, CAST(IFNULL(SUM(CAST(kafka_offset AS NUMERIC)), 0) AS STRING) AS summed FROM ${tableName(table)}`;
 
@@ -79,6 +79,6 @@ const CANARY_ROWS = `SELECT '20260131' AS event_date,
   ARRAY<STRING>[] AS user_properties
 FROM UNNEST([1, 2])`;
 
-/** The doctor's two rows, or none. It reads no table, and so bills nothing. */
+/** Selects the two test rows of `firn doctor`, or none. It reads no table, so it is free. */
 export const canaryQuery = (empty: boolean): string =>
   empty ? `${CANARY_ROWS} WHERE FALSE` : CANARY_ROWS;

@@ -7,9 +7,10 @@ import { BigQueryTables } from './bigquery-tables.ts';
 import { unlessStatus } from './calls.ts';
 import { highestOffsets, offsetChecksum } from './google-sql.ts';
 
-/** The most that one load job may name. */
+/** BigQuery's limit on the source files of one load job. */
 const FILES_PER_LOAD = 10_000;
 
+/** A rebuild loads a draft table, and then copies ("swaps") it over the real one. */
 const draftOf = (table: string, id: string): string =>
   `firn_reload_${table}_${id}`.replaceAll('-', '_');
 
@@ -31,8 +32,8 @@ export class HistoryTables implements DatasetTables {
     this.#jobs = new BigQueryJobs(access, options);
   }
 
-  /** Whether the draft has all the files. Each job runs once for its id, so none is loaded twice. */
-  async #fill(table: string, draft: string, files: readonly string[]): Promise<boolean> {
+  /** Returns true once the draft has all files. A job id runs once, so no file loads twice. */
+  async #loadDraft(table: string, draft: string, files: readonly string[]): Promise<boolean> {
     const { schema, timePartitioning, clustering, description } =
       await this.#tables.metadata(table);
     await this.#tables.create(draft, { schema, timePartitioning, clustering, description });
@@ -58,7 +59,7 @@ export class HistoryTables implements DatasetTables {
     const jobId = swapJobOf(draft);
     const job = await this.#jobs.finished(jobId);
     if (job?.configuration?.query) {
-      // This worker may have made it again.
+      // `abandon` took the job id. This worker may have created the draft again since.
       await this.#tables.drop(draft);
       throw new FirnError('transient', `another run gave up ${jobId}`, 'the reload starts over');
     }
@@ -71,10 +72,10 @@ export class HistoryTables implements DatasetTables {
     files: readonly string[],
     rows: number,
   ): Promise<boolean> {
-    // The swap comes first, since the draft is deleted after it.
+    // Look for the swap first: once it is done, the draft is deleted and must not be loaded again.
     const swapped = await this.#hasSwapped(draft).catch(unlessStatus(404));
     if (swapped !== undefined) return swapped;
-    if (!(await this.#fill(table, draft, files))) return false;
+    if (!(await this.#loadDraft(table, draft, files))) return false;
     const loaded = await this.rowCount(draft);
     if (loaded !== rows) {
       throw new FirnError(

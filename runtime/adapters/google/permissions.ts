@@ -4,7 +4,7 @@ import { callRest } from './rest.ts';
 
 const reply = z.object({ permissions: z.array(z.string()).default([]) });
 
-/** Those of `permissions` that the caller lacks on a resource. On one that is absent, that is all. */
+/** The permissions that the caller lacks on a resource: all of them if it does not exist. */
 export async function missingPermissions(
   access: GoogleAccess,
   service: string,

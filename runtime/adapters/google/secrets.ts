@@ -16,7 +16,7 @@ export async function readSecret(access: GoogleAccess, secret: string): Promise<
   return Buffer.from(payload.data, 'base64').toString();
 }
 
-/** Makes the secret if need be, in one region, which an organisation's location policy may ensure. */
+/** Creates a missing secret in one region, as an organisation's location policy may require. */
 export async function addSecret(
   access: GoogleAccess,
   secretId: string,

@@ -11,21 +11,21 @@ import type { Subscription } from '../../snowplow/ports.ts';
 import type { GoogleAccess } from './access.ts';
 import { callRest } from './rest.ts';
 
-/** The back-pressure: past this much that is not acknowledged, Pub/Sub sends no more. */
+/** Back-pressure: Pub/Sub stops sending while this much is unacknowledged. */
 const FLOW_CONTROL = {
   maxBytes: 128 * 1024 ** 2,
   maxMessages: 100_000,
   allowExcessMessages: false,
 };
 
-/** By gRPC status. */
-const REFUSALS = {
+/** The error kind and the remedy for a gRPC status. */
+const GRPC_ERRORS = {
   5: ['not-found', "run `cdktf deploy '*'`, which makes the subscription"],
   7: ['denied', 'deploy again to restore the grants'],
 } as const;
 
-function classified(name: string, error: Error & { code?: number }): FirnError {
-  const [kind, remedy] = REFUSALS[error.code as 5 | 7] ?? ['unavailable', 'Firn tries again'];
+function subscriptionError(name: string, error: Error & { code?: number }): FirnError {
+  const [kind, remedy] = GRPC_ERRORS[error.code as 5 | 7] ?? ['unavailable', 'Firn tries again'];
   return new FirnError(kind, `pulling from ${name}: ${messageOf(error)}`, remedy, { cause: error });
 }
 
@@ -66,7 +66,7 @@ export class PubSubSubscription implements Subscription {
           ack: () => message.ack(),
         }),
       )
-      .on('error', (error) => onError(classified(this.#name, error)));
+      .on('error', (error) => onError(subscriptionError(this.#name, error)));
   }
 
   async close(): Promise<void> {

@@ -40,16 +40,20 @@ function causesOf(error: unknown): string[] {
   return [messageOf(error), ...inner.flatMap(causesOf)];
 }
 
-function classified(what: string, error: unknown): FirnError {
+function kafkaError(what: string, error: unknown): FirnError {
   if (error instanceof FirnError) return error;
   const message = `Kafka, ${what}: ${[...new Set(causesOf(error))].join(' ')}`;
-  const as = (kind: ErrorKind, remedy: string) =>
+  const errorOf = (kind: ErrorKind, remedy: string) =>
     new FirnError(kind, message, remedy, { cause: error });
   if (/unknown topic/i.test(message))
-    return as('not-found', 'create the topic, or correct its name');
-  return /authenticat|authoriz|certificate/i.test(message)
-    ? as('denied', 'check the secret, and that its user may read the topic and the group')
-    : as('unavailable', 'check kafka.brokers and tls; a private cluster needs google.vpcConnector');
+    return errorOf('not-found', 'create the topic, or correct its name');
+  if (/authenticat|authoriz|certificate/i.test(message))
+    return errorOf(
+      'denied',
+      'check the secret, and that its user may read the topic and the group',
+    );
+  const remedy = 'check kafka.brokers and tls; a private cluster needs google.vpcConnector';
+  return errorOf('unavailable', remedy);
 }
 
 /**
@@ -58,7 +62,7 @@ function classified(what: string, error: unknown): FirnError {
  */
 export class KafkaTopics implements Topics {
   readonly #options: KafkaOptions;
-  /** By broker. It mutes the connection for that long, so a request would only time out. */
+  /** When each broker's throttling ends. Until then it is silent, and a request would time out. */
   readonly #throttledUntil = new Map<string, number>();
   #clients: Promise<Clients> | undefined;
 
@@ -83,7 +87,7 @@ export class KafkaTopics implements Topics {
     };
   }
 
-  /** A retry has new connections, and so new leaders. */
+  /** Each retry reconnects, and so finds the current partition leaders. */
   #call<T>(what: string, request: (clients: Clients) => Promise<T>): Promise<T> {
     const { requestMs, retries, firstRetryMs } = this.#options.retryPolicy;
     const once = async () => {
@@ -92,9 +96,9 @@ export class KafkaTopics implements Topics {
       try {
         return await pTimeout(request(await clients), { milliseconds: requestMs });
       } catch (error) {
-        // Another call that failed with these may have made new ones already.
+        // Another failed call may have replaced these clients already.
         if (this.#clients === clients) await this.close();
-        throw classified(what, error);
+        throw kafkaError(what, error);
       }
     };
     const shouldRetry = ({ error }: { error: Error }) =>
@@ -138,7 +142,7 @@ export class KafkaTopics implements Topics {
           lastFetchedEpoch: -1,
           partitionMaxBytes: FETCH_BYTES,
         };
-        // It waits only where messages are known to be, and has no fetch session.
+        // Wait only if messages are known to exist. The 0 and -1 below ask for no fetch session.
         const [maxWaitMs, minBytes] = offset < end ? [FETCH_WAIT_MS, 1] : [0, 0];
         const { responses, throttleTimeMs } = await fetchV13.api.async(
           await pool.get(leader),

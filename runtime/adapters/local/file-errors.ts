@@ -19,7 +19,7 @@ export function explainFullDisk(error: unknown, place: string): unknown {
   );
 }
 
-/** Runs work that writes to `place`. */
+/** Runs work that writes to `place`, and explains a full disk if it fails. */
 export async function writingTo<T>(place: string, work: () => T | Promise<T>): Promise<T> {
   try {
     return await work();
@@ -46,7 +46,7 @@ function openingRemedy(error: unknown): string {
   return 'keep the file, mend the cause that is named, and run again';
 }
 
-/** Only a file that DuckDB finds damaged is to be given up. */
+/** The remedy advises discarding the file only if DuckDB finds it damaged. */
 export function cannotOpen(file: string, error: unknown): FirnError {
   const explained = explainFullDisk(error, file);
   if (explained instanceof FirnError) return explained;

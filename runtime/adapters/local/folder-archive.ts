@@ -4,7 +4,7 @@ import type { Clock } from '../../core/clock.ts';
 import type { Archive, ArchivedFile } from '../../ports/archive.ts';
 import { listIfExists, readIfExists, writeAtomically } from './disk.ts';
 
-/** A folder in the archive bucket's place. Each file's metadata is in `.metadata/`, under its name. */
+/** A folder that stands in for the archive bucket. The files' metadata is in `.metadata/`. */
 export class FolderArchive implements Archive {
   readonly root: string;
   readonly #clock: Clock;
@@ -31,7 +31,7 @@ export class FolderArchive implements Archive {
   ): Promise<ArchivedFile> {
     const file = path.join(this.root, name);
     if (!existsSync(file)) {
-      // The metadata first: until the file exists, it is nobody's and may be written again.
+      // The metadata goes first: after a crash, metadata without a file is simply overwritten.
       const sidecar = JSON.stringify({ createdAt: this.#clock.now(), metadata });
       writeAtomically(this.#sidecar(name), sidecar);
       writeAtomically(file, content);
@@ -39,7 +39,7 @@ export class FolderArchive implements Archive {
     return this.#describe(name);
   }
 
-  /** `prefix` is a folder. As for a transfer, only its `.jsonl` files count. */
+  /** `prefix` is a folder. Only `.jsonl` files are listed, as a transfer loads only those. */
   async list(prefix: string): Promise<ArchivedFile[]> {
     return listIfExists(path.join(this.root, prefix))
       .filter((name) => name.endsWith('.jsonl'))

@@ -7,7 +7,7 @@ import { writingTo } from './file-errors.ts';
 
 const generationOf = (text: string): string => createHash('sha1').update(text).digest('hex');
 
-/** A folder in a bucket's place. Its calls never interleave, and the process lock does the rest. */
+/** A folder that stands in for a bucket. Synchronous I/O and the process lock keep calls atomic. */
 export class FolderBucket implements Bucket {
   readonly #root: string;
 

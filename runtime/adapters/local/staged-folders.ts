@@ -15,15 +15,15 @@ const WITHOUT_NULLS = String.raw`regexp_replace(regexp_replace(raw, ',${NULL_FIE
 
 export interface Manifest {
   readonly rows: number;
-  /** Source files, relative to the manifest, so that the whole directory can be moved. */
+  /** Source files. Paths are relative to the manifest, so that the workspace can be moved. */
   readonly parquet: readonly string[];
   /** Equal for exports whose Parquet files can be read as one table. */
   readonly schema?: string;
 }
 
 /**
- * The staging prefix, which in local mode is the landing place too. An export is a manifest that
- * points at the source's Parquet files, and the rows of its JSONL files, converted.
+ * The staging prefix, which in local mode also serves as the landing table. An export is a manifest
+ * that points at the source's Parquet files, plus a file of the rows converted from JSONL.
  */
 export class StagedFolders implements Landing {
   readonly #root: string;
@@ -43,7 +43,7 @@ export class StagedFolders implements Landing {
     return text === undefined ? undefined : JSON.parse(text);
   }
 
-  /** Written last, so that an export is finished if it has a manifest. */
+  /** Writes the manifest. It comes last, and so marks the export as finished. */
   finish(folder: string, rows: number, files: readonly string[], schema?: string): void {
     const directory = path.join(this.#root, folder);
     const parquet = files.map((file) => path.relative(directory, file));
@@ -56,7 +56,7 @@ export class StagedFolders implements Landing {
     return files.map((file) => path.resolve(this.#root, folder, file));
   }
 
-  /** One for each schema, since planning a scan of GA4's wide rows takes longer than a small table. */
+  /** One scan a schema: with GA4's wide rows, planning takes longer than reading a small table. */
   #parquetScans(folders: readonly string[]): string[] {
     const bySchema = new Map<string, { file: string; folder: string }[]>();
     for (const folder of folders) {
@@ -77,7 +77,7 @@ export class StagedFolders implements Landing {
 
   rows(folders: readonly string[]): Sql {
     const selects = this.#parquetScans(folders);
-    // In one scan, because each has buffers of its own.
+    // All converted files share one scan, because each scan allocates its own buffers.
     const converted = folders.map((folder) => this.convertedRows(folder)).filter(existsSync);
     if (converted.length > 0) {
       selects.push(`SELECT json AS raw,

@@ -21,7 +21,7 @@ export class Workspace {
       );
     }
     this.#root = path.resolve(root);
-    // DuckDB takes what follows it for options, and looks for its log in the wrong place.
+    // DuckDB reads what follows a ? as options, and then looks for its log in the wrong place.
     if (this.#root.includes('?')) {
       throw new UsageError(
         `--local ${this.#root} has a ? in its path, where DuckDB cannot keep a database; rename or move the folder`,
@@ -38,12 +38,12 @@ export class Workspace {
     return new FolderBucket(this.path('buckets', name));
   }
 
-  /** Their index is with the archives, so that deleting `buckets/` starts both again. */
+  /** The topics' index is kept beside the archives, so that deleting `buckets/` resets both. */
   topics(log: Log): FolderTopics {
     return new FolderTopics(this.path('topics'), this.path('buckets', '.topics'), log);
   }
 
-  /** Keeps other processes out until `close`. Only reading the state needs no lock. */
+  /** Keeps other processes out until `close`. A command that only reads state needs no lock. */
   async lock(): Promise<void> {
     mkdirSync(this.path('.firn'), { recursive: true });
     this.#unlock = await takeProcessLock(this.path('.firn', 'lock.duckdb'));

@@ -4,7 +4,7 @@ import { type Row, Sql } from '../../ports/sql.ts';
 import type { CreateView } from '../../ports/views.ts';
 import { showObject } from './dialect.ts';
 
-/** Keeps what an administrator has set, but for policies, which no clause copies. */
+/** Keeps what an administrator has set, except policies, which no clause can copy. */
 function replaceView(name: ObjectName, query: string, old: Row = {}): string {
   const secure = String(old.is_secure) === 'true' ? 'SECURE ' : '';
   const comment = old.comment ? ` COMMENT = ${snowflakeString(String(old.comment))}` : '';

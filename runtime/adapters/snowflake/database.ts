@@ -10,7 +10,7 @@ import { answeredCode, loginError, statementError } from './errors.ts';
 
 const LOCK_TIMEOUT_SECONDS = 360;
 
-/** Whatever the account's defaults are, every session has these. */
+/** Every session sets these, so that the account's defaults do not matter. */
 const sessionParameters = (autocommit: boolean): string[] => [
   `AUTOCOMMIT = ${autocommit ? 'TRUE' : 'FALSE'}`,
   'TRANSACTION_ABORT_ON_ERROR = TRUE',
@@ -31,14 +31,14 @@ export interface SnowflakeLogin {
   readonly database: string;
   readonly schema: string;
   readonly queryTag: string;
-  /** For PrivateLink; by default the address follows from the account. */
+  /** Overrides the address that follows from the account, as PrivateLink needs. */
   readonly url: string | undefined;
   readonly identity:
     | { readonly privateKey: () => Promise<string> }
     | { readonly impersonating: string | undefined };
 }
 
-/** A login that is not the runtime's, in the driver's own terms. */
+/** A login given as the driver's own options, such as the deployer's. */
 export interface DriverLogin {
   readonly user: string;
   readonly options: Snowflake.ConnectionOptions;
@@ -46,7 +46,7 @@ export interface DriverLogin {
 
 /** Loads the driver on first use, so that an idle wake-up never pays for it. */
 export async function loadDriver(): Promise<typeof Snowflake> {
-  // Read once, at import; without them the driver probes every cloud's metadata address.
+  // The driver reads these at import. Without them it calls every cloud's metadata address.
   process.env.SNOWFLAKE_DISABLE_PLATFORM_DETECTION = 'true';
   process.env.SNOWFLAKE_DISABLE_MINICORE = 'true';
   process.env.SF_TELEMETRY_DISABLE_CONNECTION_SHAPE = 'true';
@@ -84,7 +84,7 @@ async function driverOptions(login: SnowflakeLogin): Promise<Snowflake.Connectio
 class Session implements Connection {
   readonly #connection: Snowflake.Connection;
   readonly #timeoutMs: number;
-  #lost: FirnError | undefined;
+  #unanswered: FirnError | undefined;
 
   constructor(connection: Snowflake.Connection, timeoutMs: number) {
     this.#connection = connection;
@@ -94,7 +94,7 @@ class Session implements Connection {
   async #send({ text, binds }: Sql): Promise<{ rows: Row[]; changed: number }> {
     // The driver may still deliver an unanswered statement. After a ROLLBACK it would run outside
     // the transaction, so nothing more is sent, and the end of the session does the rollback.
-    if (this.#lost) throw this.#lost;
+    if (this.#unanswered) throw this.#unanswered;
     const answer = new Promise<{ rows: Row[]; changed: number }>((resolve, reject) => {
       this.#connection.execute({
         sqlText: text,
@@ -105,7 +105,7 @@ class Session implements Connection {
     });
     return pTimeout(answer, { milliseconds: this.#timeoutMs }).catch((cause: unknown) => {
       const error = statementError(cause);
-      if (answeredCode(cause) === undefined) this.#lost = error;
+      if (answeredCode(cause) === undefined) this.#unanswered = error;
       throw error;
     });
   }

@@ -17,7 +17,7 @@ function decrypted(key: string, passphrase: string | undefined): string {
   }
 }
 
-/** The login that the Terraform provider makes of these variables. */
+/** Reads the login from the same environment variables as the Terraform provider. */
 export function deployerLogin(account: string, env: NodeJS.ProcessEnv): DriverLogin {
   const { SNOWFLAKE_USER: user, SNOWFLAKE_PRIVATE_KEY: key, SNOWFLAKE_HOST: host } = env;
   if (!user) throw new FirnError('refused', 'SNOWFLAKE_USER is not set', DEPLOYER_LOGIN_REMEDY);

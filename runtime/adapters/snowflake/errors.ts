@@ -5,7 +5,7 @@ const NO_WAREHOUSE =
   'check that the warehouse exists, that the role may use it, and its credit quota';
 const NO_GRANT = 'deploy again, which restores missing objects and grants';
 
-/** Statement errors that no other statement would escape, by code. */
+/** The remedies for the error codes with which any other statement would fail too. */
 const OUTAGES: Readonly<Record<number, string>> = {
   606: NO_WAREHOUSE,
   625: 'another transaction holds a lock; find it with SHOW LOCKS',
@@ -19,7 +19,7 @@ const FIRST_SESSION_CODE = 390_000;
 
 const answerSchema = z.object({ name: z.literal('OperationFailedError'), code: z.coerce.number() });
 
-/** Whether Snowflake ran the statement to its end and said that it failed. */
+/** The error's code, if Snowflake itself answered that the statement failed. */
 export function answeredCode(error: unknown): number | undefined {
   const code = answerSchema.safeParse(error).data?.code;
   return code !== undefined && code < FIRST_SESSION_CODE ? code : undefined;

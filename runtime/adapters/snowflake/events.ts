@@ -4,7 +4,7 @@ import type { EventsDialect } from '../../snowplow/ports.ts';
 import { createSnowflakeView } from './create-view.ts';
 import { snowflakeSinks } from './sync-types.ts';
 
-/** `role` is the loader's. `readerRole` is granted what it makes, unless another team does that. */
+/** `role` is the loader's. `readerRole`, if given, gets SELECT on what the loader creates. */
 export const snowflakeEvents = (role: string, readerRole: string | undefined): EventsDialect => ({
   types: {
     text: 'VARCHAR',

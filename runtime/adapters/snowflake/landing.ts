@@ -3,7 +3,7 @@ import { snowflakeString } from '../../../model/quoting.ts';
 import { type Database, Sql } from '../../ports/sql.ts';
 import { LandingTable } from '../../staged/landing-table.ts';
 
-/** The most that a FILES clause may name. */
+/** Snowflake's limit on the files in a FILES clause. */
 const FILES_PER_COPY = 1000;
 
 export const snowflakeLanding = (database: Database, copySettings: CopySettings) =>

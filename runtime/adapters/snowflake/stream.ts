@@ -20,17 +20,17 @@ const statusSchema = z
   .object({
     channel_status_code: z.string().nullish(),
     last_committed_offset_token: z.string().nullish(),
-    // The one name on opening, and the other later.
+    // The reply to opening a channel uses the first name, and a status reply the second.
     rows_error_count: count,
     rows_errors: count,
     last_error_message: z.string().nullish(),
   })
-  .transform((it) => ({
-    code: it.channel_status_code,
-    token: it.last_committed_offset_token || undefined,
-    errors: it.rows_errors ?? it.rows_error_count ?? 0,
+  .transform((status) => ({
+    code: status.channel_status_code,
+    token: status.last_committed_offset_token || undefined,
+    errors: status.rows_errors ?? status.rows_error_count ?? 0,
     // It may quote an event's value, which does not belong in a log.
-    lastError: it.last_error_message?.replace(/(['"]).*\1/s, '$1…$1'),
+    lastError: status.last_error_message?.replace(/(['"]).*\1/s, '$1…$1'),
   }));
 const appendedSchema = z.object({ next_continuation_token: z.string() });
 const openedSchema = appendedSchema.extend({ channel_status: statusSchema });
@@ -74,7 +74,7 @@ export class SnowpipeStream implements StreamingIngest {
     });
   }
 
-  /** SHOW needs no warehouse. */
+  /** Lists the table's channels with SHOW, which needs no running warehouse. */
   async #list(): Promise<string[]> {
     const [database, schema, table] = this.#table;
     const show = new Sql(`SHOW CHANNELS LIKE 'FIRN%' IN SCHEMA ${quoteName(database, schema)}`);
@@ -98,7 +98,7 @@ export class SnowpipeStream implements StreamingIngest {
       const body = await promisify(gzip)(rows, { level: constants.Z_BEST_SPEED });
       await rateLimit;
       rateLimit = systemClock.sleep(BETWEEN_APPENDS_MS);
-      // The tutorial has the first name for the token, and the reference the other two.
+      // Snowflake's tutorial calls the token offsetToken, and its reference has the other two.
       const query = new URLSearchParams({
         continuationToken,
         offsetToken: token,

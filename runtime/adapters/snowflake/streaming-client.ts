@@ -71,7 +71,7 @@ export class StreamingClient {
   readonly #retryPolicy: RetryPolicy;
   #session: { startedAt: number; ready: Promise<{ origin: string; token: string }> } | undefined;
 
-  /** `idToken` is Google's word for who the runtime is. */
+  /** `idToken` fetches the Google identity token of the runtime's service account. */
   constructor(login: SnowflakeLogin, idToken: () => Promise<string>, retryPolicy: RetryPolicy) {
     this.#login = login;
     this.#idToken = idToken;
@@ -120,23 +120,23 @@ export class StreamingClient {
     return { origin: `${protocol}//${scope}`, token: fieldOrText(granted, 'token') };
   }
 
-  async #once(what: string, path: string, request: StreamingRequest): Promise<string> {
+  async #attempt(what: string, path: string, request: StreamingRequest): Promise<string> {
     if (!this.#session || Date.now() - this.#session.startedAt > RENEW_AFTER_MS) {
       this.#session = { startedAt: Date.now(), ready: this.#logIn() };
     }
     const session = this.#session;
-    const forget = (error: unknown): never => {
+    const dropSession = (error: unknown): never => {
       if (this.#session === session) this.#session = undefined;
       throw error;
     };
-    const { origin, token } = await session.ready.catch(forget);
+    const { origin, token } = await session.ready.catch(dropSession);
     const headers = {
       'Content-Type': 'application/json',
       Authorization: `Bearer ${token}`,
       ...request.headers,
     };
     return this.#fetch(what, origin + path, { ...request, headers }).catch((error: unknown) =>
-      hasStatus(error, 401) ? forget(error) : Promise.reject(error),
+      hasStatus(error, 401) ? dropSession(error) : Promise.reject(error),
     );
   }
 
@@ -147,7 +147,7 @@ export class StreamingClient {
     request: StreamingRequest,
     { idempotent } = { idempotent: true },
   ): Promise<unknown> {
-    const text = await pRetry(() => this.#once(what, path, request), {
+    const text = await pRetry(() => this.#attempt(what, path, request), {
       retries: this.#retryPolicy.retries,
       minTimeout: this.#retryPolicy.firstRetryMs,
       randomize: true,

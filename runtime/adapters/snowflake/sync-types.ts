@@ -19,7 +19,7 @@ const TYPES: Readonly<Partial<Record<SyncColumn['type'], string>>> = {
 const typeOf = ({ type, scale }: SyncColumn): string =>
   type === 'NUMERIC' ? `NUMBER(38,${scale})` : (TYPES[type] ?? 'VARCHAR');
 
-/** No column can have such a name in upper case, even in quotes. */
+/** Snowflake refuses these as upper-case column names, even in quotes. */
 const FUNCTION_NAME = /^(CURRENT_(DATE|TIME|TIMESTAMP|USER)|LOCALTIME|LOCALTIMESTAMP)$/i;
 
 function columnName(name: string): string {

@@ -18,7 +18,7 @@ interface Services {
   readonly pipe: Pipe;
 }
 
-/** No use of APPENDS on a GA4 table is on record, and every intraday increment rests on it. */
+/** Every intraday increment relies on APPENDS, whose use on GA4 tables is undocumented. */
 async function checkAppends(source: BigQuerySource): Promise<string | undefined> {
   const intraday = (await listGa4Tables(source)).filter(({ type }) => type === 'intraday');
   const newest = intraday

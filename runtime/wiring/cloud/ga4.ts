@@ -10,7 +10,7 @@ import { EXTRACT_QUOTA } from '../../ga4/extract-quota.ts';
 import type { Ga4Ports } from '../../ga4/ports.ts';
 import { ga4Warehouse } from '../../ga4/sinks.ts';
 import { checkGa4InCloud } from './ga4-checks.ts';
-import { readerOf } from './shared/snowflake-login.ts';
+import { readerRoleOf } from './shared/snowflake-login.ts';
 import { cloudStagedPorts } from './shared/staged-ports.ts';
 
 /** A property's ports on Google Cloud and Snowflake, for the function and the CLI alike. */
@@ -32,7 +32,7 @@ export function cloudGa4Ports(settings: Ga4Property, access: GoogleAccess, log: 
     source,
     warehouse: ga4Warehouse(shared.database, names, landedRows),
     extractQuota: EXTRACT_QUOTA,
-    viewDialect: snowflakeViews(readerOf(deployment)),
+    viewDialect: snowflakeViews(readerRoleOf(deployment)),
     doctor: {
       checkEnvironment: (checks) =>
         checkGa4InCloud(checks, settings, { ...shared, source, access }),

@@ -9,7 +9,7 @@ import type { HistoryPorts } from '../../history/ports.ts';
 import { cloudTopics } from './shared/kafka.ts';
 import { cloudWorkerPorts } from './shared/worker-ports.ts';
 
-/** Short, since a crash should cost minutes; a second consumer only repeats work. */
+/** The lease is short, so that a crash costs only minutes. A second consumer only repeats work. */
 const LEASE_MS = 5 * MINUTE_MS;
 
 export function cloudHistoryPorts(settings: History, access: GoogleAccess, log: Log): HistoryPorts {

@@ -14,10 +14,10 @@ import type { SnowplowPorts } from '../../snowplow/ports.ts';
 import { snowplowStateStore } from '../../snowplow/state.ts';
 import { checkDeployedConfig } from './shared/checks.ts';
 import { cloudTopics } from './shared/kafka.ts';
-import { readerOf, snowflakeLogin } from './shared/snowflake-login.ts';
+import { readerRoleOf, snowflakeLogin } from './shared/snowflake-login.ts';
 import { cloudWorkerPorts } from './shared/worker-ports.ts';
 
-/** A lane backs off by itself, and while it waits on a dead broker it keeps others from reading. */
+/** Fail fast: a channel writer retries by itself, and blocks the others while it waits on Kafka. */
 const KAFKA_RETRY_POLICY = { requestMs: 10 * SECOND_MS, retries: 1 };
 const LEASE_MS = 3 * HEARTBEAT_MS;
 
@@ -57,7 +57,7 @@ export function cloudSnowplowPorts(
       : { subscription: new PubSubSubscription(access, subscription) },
     stream: new SnowpipeStream(client, database, table),
     database,
-    eventsDialect: snowflakeEvents(login.role, readerOf(deployment)),
+    eventsDialect: snowflakeEvents(login.role, readerRoleOf(deployment)),
     archive: new GcsArchive(access, archiveBucket),
     leaseMs: LEASE_MS,
   };

@@ -7,7 +7,7 @@ import type { Log } from '../../core/log.ts';
 import type { SyncPorts } from '../../sync/ports.ts';
 import { syncWarehouse } from '../../sync/sink.ts';
 import { checkDeployedConfig, checkLanding, checkLocation } from './shared/checks.ts';
-import { readerOf } from './shared/snowflake-login.ts';
+import { readerRoleOf } from './shared/snowflake-login.ts';
 import { cloudStagedPorts } from './shared/staged-ports.ts';
 
 export function cloudSyncPorts(settings: Sync, access: GoogleAccess, log: Log): SyncPorts {
@@ -22,7 +22,7 @@ export function cloudSyncPorts(settings: Sync, access: GoogleAccess, log: Log): 
     maxBytesBilled,
     stagingDataset: googleNames(deployment).stagingDataset(location),
   });
-  const sinkDialect = snowflakeSinks(readerOf(deployment));
+  const sinkDialect = snowflakeSinks(readerRoleOf(deployment));
   return {
     ...shared,
     source,

@@ -22,7 +22,7 @@ export function localSyncPorts(
   const source = new FolderObject({
     table,
     staged,
-    reading: { flatten: settings.flatten, isRead: (name) => mayRead(settings, name) },
+    readOptions: { flatten: settings.flatten, isRead: (name) => mayRead(settings, name) },
     tables: new TableFiles(workspace.path('bigquery', project, dataset), log),
     schemaFile: workspace.path('bigquery', project, dataset, `${table}.schema.json`),
     temporaryFolder: workspace.path('.firn', 'temporary'),
@@ -33,7 +33,7 @@ export function localSyncPorts(
     source,
     warehouse: syncWarehouse(settings, database, duckdbSinks, (folders) => staged.rows(folders)),
     sinkDialect: duckdbSinks,
-    // A folder has no location, grant or pipe to look into.
+    // A folder has no location, grant or pipe to check.
     checkEnvironment: () => Promise.resolve(),
   };
 }

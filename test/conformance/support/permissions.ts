@@ -13,7 +13,7 @@ export const ROLES = {
   'roles/secretmanager.secretAccessor': ['secretmanager.versions.access'],
   'roles/storage.objectUser': objects('get', 'list', 'create', 'delete'),
   'roles/storage.objectViewer': objects('get', 'list'),
-  // Held by others than the runtime.
+  // These roles are not the runtime's.
   'roles/artifactregistry.writer': [],
   'roles/iam.serviceAccountTokenCreator': [],
   'roles/iam.serviceAccountUser': [],
@@ -62,7 +62,7 @@ function googlePermissions({ line, json }) {
   return permissions.map((permission) => `${permission} ${pattern.exec(line)[1]}`);
 }
 
-/** Holds the Google requests that were made against the grants of the account `id`. */
+/** Checks the Google requests that were made against the grants of the account `id`. */
 export function compareGoogle(stacks, id, requests) {
   const { address } = resourcesOf(stacks, 'google_service_account').find(
     ({ account_id }) => account_id === id,
@@ -97,7 +97,7 @@ const PRIVILEGES = [
   ['MONITOR', String.raw`PIPE_STATUS\('${NAME}`],
 ];
 
-/** Holds the statements that were run against the grants to `role` in schemas. */
+/** Checks the statements that were run against the grants to `role` in schemas. */
 export function compareSnowflake(stacks, role, statements) {
   const granted = resourcesOf(stacks, 'snowflake_grant_privileges_to_account_role')
     .filter(({ account_role_name }) => account_role_name === role)

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 
 // The stand-in provider's schemas, from the bindings that were generated from the real providers'.
 
-/** As the real providers make them, so that imports and clashes of names are real. */
+/** Ids are built as the real providers build them, so that imports and name clashes are real. */
 const IDS = {
   snowflake_database: '"{name}"',
   snowflake_schema: '"{database}"."{name}"',
@@ -23,7 +23,7 @@ const IDS = {
   google_bigquery_table: 'projects/acme-data/datasets/{dataset_id}/tables/{table_id}',
 };
 
-/** Besides the parts of an id. */
+/** Changing one of these replaces the object, as does changing a part of its id. */
 const FORCE_NEW = [
   'copy_statement',
   'directory',

@@ -56,7 +56,7 @@ function asFakesnowTakesIt(request) {
   return { ...request, body: JSON.stringify({ ...request.json, sqlText }) };
 }
 
-/** By quoted name. Snowflake shows the statement that made a view, and fakesnow DuckDB's own. */
+/** By quoted name. Snowflake shows the statement that made a view, but fakesnow shows DuckDB's. */
 const viewTexts = new Map();
 
 async function replaceView(request) {

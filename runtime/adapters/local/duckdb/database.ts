@@ -24,7 +24,7 @@ export const createLedger = ({ ledger, fence }: WarehouseTables): string[] => [
   seedFence(duckdbDialect.table(fence).text),
 ];
 
-/** DuckDB in Snowflake's place. `deploy` does on first use what Terraform does in the cloud. */
+/** DuckDB stands in for Snowflake. `deploy` creates on first use what Terraform would. */
 export function duckdbDatabase(duckdb: DuckDb, deploy: readonly string[]): Database {
   let deployed = false;
   return {

@@ -16,10 +16,10 @@ const SETTINGS = {
 export const openDuckDb = (file = ':memory:'): Promise<DuckDBInstance> =>
   DuckDBInstance.create(file, SETTINGS);
 
-/** Left alone, DuckDB takes most of the machine's memory. */
+/** Without a limit, DuckDB takes most of the machine's memory. */
 export const memoryLimit = (): string => process.env.FIRN_MEMORY_LIMIT || '800MB';
 
-/** Each thread fills a row group of its own. */
+/** These bound the memory, since each thread buffers a row group of its own. */
 const WAREHOUSE_SETTINGS = {
   threads: `${Math.min(availableParallelism(), 4)}`,
   write_buffer_row_group_count: '1',
@@ -27,7 +27,7 @@ const WAREHOUSE_SETTINGS = {
 /** A GA4 row is kilobytes of JSON, so the default group would be half a gigabyte. */
 const ROW_GROUP_SIZE = 8192;
 
-/** The file is the database `warehouse`, which a connection has to USE. */
+/** Attaches the file as the database `warehouse`, which each connection must USE. */
 export async function openWarehouse(file: string): Promise<DuckDBInstance> {
   const instance = await DuckDBInstance.create(':memory:', {
     ...SETTINGS,
@@ -59,7 +59,7 @@ export async function withConnection<T>(
   }
 }
 
-/** Under another name first: killed halfway, DuckDB leaves a file that it cannot open again. */
+/** Builds the file under a temporary name, since DuckDB cannot open a half-created one. */
 export async function createIfMissing(file: string, statements = 'SELECT 1'): Promise<void> {
   if (existsSync(file)) return;
   const draft = `${file}.${randomUUID()}.tmp`;

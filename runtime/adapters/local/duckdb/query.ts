@@ -39,7 +39,7 @@ export const queryWarehouse = (warehouse: WarehouseFile, query: string) =>
     );
     const result = await connection.runAndReadAll(query);
     const columns = result.deduplicatedColumnNames();
-    // Not convertRows, whose types have lost the JSON alias.
+    // convertRows is of no use here, because its types lack the JSON alias.
     const types = result.columnTypes();
     const rows = result
       .getRows()

@@ -39,7 +39,7 @@ export const duckdbViews: ViewDialect = {
     const keys = `list_transform(${elements}, lambda entry: ${key})`;
     const value = slots.map((slot) => json('entry', ['value', slot])).join(', ');
     const entries = `list_transform(${elements}, lambda entry: {key: ${key}, value: COALESCE(${value})})`;
-    // A lambda over a list of one names the keys, so that they are worked out once.
+    // The lambda over a one-element list binds `keys`, so that they are computed only once.
     const distinct = `list_transform([${keys}], lambda keys: list_filter(${entries}, lambda pair, place: list_position(keys, pair.key) = place AND pair.key IS NOT NULL))[1]`;
     return `to_json(map_from_entries(list_reverse(${distinct})))`;
   },

@@ -42,11 +42,11 @@ export class WarehouseFile {
     } catch (error) {
       // After such an error, which a corrupt Parquet file can cause, DuckDB refuses all work.
       if (/INTERNAL Error|FATAL Error|cannot open/.test(messageOf(error))) await this.close();
-      throw this.#explained(error);
+      throw this.#withRemedy(error);
     }
   }
 
-  #explained(error: unknown): unknown {
+  #withRemedy(error: unknown): unknown {
     if (!/^Out of Memory Error/.test(messageOf(error))) return explainFullDisk(error, this.path);
     const [cause] = messageOf(error).split('\n');
     const remedy = `raise FIRN_MEMORY_LIMIT, now ${memoryLimit()}, and see that the disk has room`;

@@ -22,11 +22,11 @@ const rowsAsJson = (file: string): string =>
 /** Reads source files without the warehouse. */
 export class FileReader {
   readonly #counts = new Map<string, number>();
-  #scratch: Promise<DuckDBInstance> | undefined;
+  #instance: Promise<DuckDBInstance> | undefined;
 
   #unreadable(file: string, error: unknown): FirnError {
     // After some errors DuckDB refuses all further work.
-    this.#scratch = undefined;
+    this.#instance = undefined;
     const explained = explainFullDisk(error, file);
     if (explained instanceof FirnError) return explained;
     const [cause] = messageOf(error).split('\n');
@@ -36,8 +36,8 @@ export class FileReader {
 
   /** Runs a statement that concerns one Parquet file. */
   async query(file: string, statement: string): Promise<DuckDBResultReader> {
-    this.#scratch ??= openDuckDb();
-    const result = withConnection(await this.#scratch, (it) => it.runAndReadAll(statement));
+    this.#instance ??= openDuckDb();
+    const result = withConnection(await this.#instance, (it) => it.runAndReadAll(statement));
     return result.catch((error) => Promise.reject(this.#unreadable(file, error)));
   }
 
@@ -98,7 +98,7 @@ export class FileReader {
     return result.columnNames().map((name, at) => fieldOfType(name, result.columnType(at)));
   }
 
-  /** DuckDB reads a decimal of over 38 digits as a double, so such a field gets a type that no one takes. */
+  /** As `fields`, but marks decimals of over 38 digits as unsupported: DuckDB would round them. */
   async exactFields(file: string): Promise<Field[]> {
     const query = `SELECT name, precision FROM parquet_schema(${fileLiteral(file)}) WHERE precision > 38`;
     const wide = new Map(
@@ -120,8 +120,8 @@ export class FileReader {
   }
 
   async *readRows(file: string): AsyncGenerator<JsonRow> {
-    this.#scratch ??= openDuckDb();
-    const connection = await (await this.#scratch).connect();
+    this.#instance ??= openDuckDb();
+    const connection = await (await this.#instance).connect();
     try {
       for await (const rows of (await connection.stream(rowsAsJson(file))).yieldRows()) {
         for (const [raw] of rows) yield parseJson(String(raw)) as JsonRow;
@@ -133,7 +133,7 @@ export class FileReader {
     }
   }
 
-  /** Throws if a Parquet file is damaged behind its sound footer. */
+  /** Reads every row, and so throws if a Parquet file has a valid footer but damaged pages. */
   async readThrough(file: string): Promise<void> {
     await this.query(file, `SELECT max(length(raw)) FROM (${rowsAsJson(file)})`);
   }

@@ -34,12 +34,12 @@ function parseRow(text: string): JsonRow {
     const field = JSON.stringify(pathToSurrogate(row)?.join('.'));
     throw new Error(`the field ${field} has half of a surrogate pair, which is no character`);
   }
-  // The parser would drop it without a word.
+  // The parser would drop this key silently.
   if (/[{,]\s*"__proto__"\s*:/.test(text)) throw new Error('a key __proto__ cannot be read');
   return row;
 }
 
-/** By its first line, a file that is JSON but not JSONL. */
+/** Throws if the first line shows that the file is JSON but not JSONL. */
 function refuseOtherLayout(file: string, firstLine: string): void {
   if (firstLine.startsWith('[')) {
     const message = `${file} is one JSON array, and not one object a line`;
@@ -80,7 +80,7 @@ export async function* readJsonRows(
 const textAt = (value: unknown, path: readonly string[]): string =>
   String(path.reduce((inner, name) => (isRecord(inner) ? inner[name] : null), value) ?? '');
 
-/** What the projection of an export query does in the cloud. */
+/** Removes excluded fields from a value, as the export query's projection does in the cloud. */
 export function withoutExcluded(value: unknown, excluded: Exclusion): unknown {
   if (excluded.isEmpty) return value;
   if (Array.isArray(value)) {

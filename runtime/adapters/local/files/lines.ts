@@ -5,9 +5,9 @@ import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import split from 'split2';
 import { FirnError, messageOf } from '../../../core/errors.ts';
 
-/** Under DuckDB's limit for one JSON object, even at three bytes a character. */
+/** This stays under DuckDB's limit for one JSON object, even at three bytes a character. */
 const MAX_LINE_CHARACTERS = 5_000_000;
-/** Far past the limit for an event, so that one which is too large is set aside like any bad one. */
+/** This is far above an event's limit, so that an oversized event is read and then rejected. */
 const MAX_MESSAGE_BYTES = 64_000_000;
 
 /** Whether only a line feed ends a line, or a carriage return as well. */
@@ -30,7 +30,7 @@ async function* decode(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<string
   yield decoder?.decode() ?? '';
 }
 
-/** A character for each byte of UTF-8, so that one bad byte spoils only its own line. */
+/** Yields one character for each byte of UTF-8, so that a bad byte spoils only its own line. */
 async function* decodeBytewise(chunks: AsyncIterable<Buffer>): AsyncGenerator<string> {
   let decoder: TextDecoder | undefined;
   for await (const chunk of chunks) {
@@ -61,11 +61,11 @@ function unreadable(file: string, error: unknown): FirnError {
 
 export const isGzip = (file: string): boolean => /\.gz$/i.test(file);
 
-/** An error reaches whoever iterates. */
+/** The callback can ignore errors, since iterating the stream throws them. */
 const bytesOf = (file: string): Readable =>
   pipeline(createReadStream(file), isGzip(file) ? createGunzip() : new PassThrough(), () => {});
 
-/** A carriage return ends lines only in a file that has no line feed where its first is due. */
+/** A carriage return ends lines only if no line feed comes within the longest allowed line. */
 export async function lineEndOf(file: string, maxLength = MAX_MESSAGE_BYTES): Promise<LineEnd> {
   let length = 0;
   try {
@@ -88,7 +88,7 @@ async function* splitLines(
   maxLength: number,
   toText: typeof decodeBytewise,
 ): AsyncGenerator<string> {
-  // split2 scans all of an unfinished line again for each chunk, so it gets none without a line end.
+  // split2 rescans an unfinished line for each chunk, so chunks are joined until a line ends.
   async function* joinChunks(chunks: AsyncIterable<string>): AsyncGenerator<string> {
     let pending = '';
     for await (const chunk of chunks) {
@@ -111,7 +111,7 @@ async function* splitLines(
       toText,
       joinChunks,
       split(SEPARATORS[lineEnd], checked),
-      // An error reaches whoever iterates.
+      // Iterating the stream throws its errors.
       () => undefined,
     );
   } catch (error) {
@@ -134,7 +134,7 @@ export async function* readLines(file: string): AsyncGenerator<{ text: string; n
 const bytesOfLine = (line: string): Buffer =>
   Buffer.from(line.replace(/^\xef\xbb\xbf|\r$/g, ''), 'latin1');
 
-/** The same lines as bytes, untrimmed: in TSV a tab at either end is a field. */
+/** As `readLines`, but yields untrimmed bytes: in TSV a tab at either end marks a field. */
 export async function* readMessages(
   file: string,
   lineEnd: LineEnd,

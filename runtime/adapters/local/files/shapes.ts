@@ -33,7 +33,7 @@ export function fieldOfType(name: string, type: DuckDBType): Field {
   if (type.typeId === DuckDBTypeId.LIST) {
     const element = fieldOfType(name, type.valueType);
     if (!element.repeated) return { ...element, repeated: true };
-    // BigQuery has no list of lists, so each inner one is JSON, in which DuckDB garbles bytes.
+    // BigQuery has no list of lists, so an inner list becomes JSON. That would garble bytes.
     const hasBytes = /\bBLOB\b/.test(String(type));
     return { name, type: hasBytes ? String(type) : 'JSON', repeated: true, fields: [] };
   }

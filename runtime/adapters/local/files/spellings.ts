@@ -7,7 +7,7 @@ const DECIMAL = /^([-+]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([-+]?\d{1,3}))?$/i;
 /** BIGNUMERIC has 77 digits; the rest is room for zeros. */
 const MAX_DECIMAL_CHARACTERS = 200;
 
-/** Without an exponent, and with at most so many digits before and after the point. */
+/** Writes a decimal without an exponent, if it fits `wholeDigits` and `scale`. */
 export function decimalOf(text: string, wholeDigits: number, scale: number): string | undefined {
   const match = text.length <= MAX_DECIMAL_CHARACTERS && DECIMAL.exec(text.trim());
   if (!match) return undefined;
@@ -44,7 +44,7 @@ export function booleanOf(text: string): string | undefined {
   return /^(false|f|no|n|0)$/i.test(text.trim()) ? 'false' : undefined;
 }
 
-/** From base64, to DuckDB's escapes. */
+/** Converts base64 to DuckDB's hex escapes. */
 export function bytesOf(text: string): string | undefined {
   const body = text.replace(/={1,2}$/, '');
   if (/[^\w+/-]/.test(body) || body.length % 4 === 1) return undefined;
@@ -69,7 +69,7 @@ function momentOf(text: string): { date: string; time: string; zone: string } | 
   const [, year, , month = '', day = '', clock = '0:0', zone = 'Z'] = match;
   const date = `${year}-${twoDigits(month)}-${twoDigits(day)}`;
   const time = timeOf(clock);
-  // A Date takes 30 February for a day in March.
+  // The day is compared because Date would roll 30 February over into March.
   return time && new Date(date).getUTCDate() === Number(day) ? { date, time, zone } : undefined;
 }
 
@@ -83,15 +83,15 @@ export function dateTimeOf(text: string): string | undefined {
   return moment && UTC.test(moment.zone) ? `${moment.date} ${moment.time}` : undefined;
 }
 
-/** DuckDB's reader takes no zone by name. */
+/** Converts a zone to an offset, since DuckDB's reader accepts no zone names. */
 function offsetOf(zone: string, localTime: string): string | undefined {
   if (UTC.test(zone)) return '+00';
   const [, sign, hours, minutes = '00'] = /^([-+])(1[0-4]|0?\d)(?::?([0-5]\d))?$/.exec(zone) ?? [];
   return hours ? `${sign}${twoDigits(hours)}:${minutes}` : offsetInZone(zone, localTime);
 }
 
-/** From 1980 to 2099, where no date such as 202603011200 passes for milliseconds. */
-const isPresent = (seconds: number): boolean =>
+/** From 1980 to 2099. In that range, a date such as 202603011200 cannot pass for milliseconds. */
+const isPresentDay = (seconds: number): boolean =>
   seconds * 1000 >= Date.UTC(1980, 0) && seconds * 1000 < Date.UTC(2100, 0);
 
 export function timestampOf(text: string): string | undefined {
@@ -101,7 +101,7 @@ export function timestampOf(text: string): string | undefined {
     if (!number) continue;
     const [seconds = '', fraction = '0'] =
       decimalOf(`${number}e-${exponent}`, 10, 6)?.split('.') ?? [];
-    const isPlausible = exponent === 0 ? /^\d{9,}$/.test(seconds) : isPresent(Number(seconds));
+    const isPlausible = exponent === 0 ? /^\d{9,}$/.test(seconds) : isPresentDay(Number(seconds));
     if (isPlausible)
       return `${new Date(Number(seconds) * 1000).toISOString().slice(0, 19)}.${fraction}+00`;
   }

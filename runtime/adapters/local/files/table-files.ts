@@ -42,7 +42,7 @@ export class TableFiles {
     this.#ignored.add(file);
   }
 
-  /** Reads the directory again. */
+  /** Lists the tables, reading the directory afresh. */
   names(): string[] {
     if (!isFolder(this.#directory)) {
       const remedy = 'create it, and put the tables in it as <table>.parquet or <table>.jsonl';
@@ -58,12 +58,12 @@ export class TableFiles {
     return [...entries.keys()];
   }
 
-  /** Undefined if there is no such table. An empty folder is an empty table, as old as itself. */
+  /** Undefined if there is no such table. An empty folder is an empty table, dated by its mtime. */
   find(table: string): { files: TableFile[]; createdAt: number; modifiedAt: number } | undefined {
     if (!this.#entries?.has(table)) this.names();
-    const [entry, rival] = this.#entries?.get(table) ?? [];
-    if (rival) {
-      const message = `${entry} and ${rival} are both the table ${table}`;
+    const [entry, duplicate] = this.#entries?.get(table) ?? [];
+    if (duplicate) {
+      const message = `${entry} and ${duplicate} are both the table ${table}`;
       throw new FirnError('bad-data', message, `keep one, or move both into a folder ${table}/`);
     }
     const stats = entry === undefined ? undefined : statSync(entry, { throwIfNoEntry: false });

@@ -11,7 +11,7 @@ const ROW = `SELECT '20260131' AS event_date,
   NULL::VARCHAR AS user_id,
   []::VARCHAR[] AS user_properties`;
 
-/** Writes the doctor's two rows, or none, as a Parquet file, and stages it. */
+/** Writes the two test rows of `firn doctor`, or none, as a Parquet file, and stages it. */
 export async function exportCanary(
   staged: StagedFolders,
   reader: FileReader,

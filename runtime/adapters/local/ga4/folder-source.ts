@@ -35,7 +35,7 @@ export interface FolderSourceOptions {
   readonly log: Log;
 }
 
-/** A folder of Parquet and JSONL files in a BigQuery dataset's place. */
+/** A folder of Parquet and JSONL files that stands in for a BigQuery dataset. */
 export class FolderSource implements SourceDataset {
   readonly #options: FolderSourceOptions;
   readonly #shapes = new Map<string, readonly Field[]>();
@@ -63,7 +63,7 @@ export class FolderSource implements SourceDataset {
       try {
         return { name, createdAt: tables.find(name)?.createdAt ?? 0 };
       } catch {
-        // Describing it reports the cause, as the failure of this table alone.
+        // `describe` will report the error, so that only this table fails.
         return { name, createdAt: 0 };
       }
     });
@@ -73,7 +73,7 @@ export class FolderSource implements SourceDataset {
     return this.#options.reader.describe(this.#options.tables, name);
   }
 
-  #committed(table: string, from: number | null, until: number): TableFile[] {
+  #filesBetween(table: string, from: number | null, until: number): TableFile[] {
     const found = this.#options.tables.find(table);
     if (!found) throw new FirnError('not-found', `the table ${table} is gone`, 'put it back');
     return found.files.filter(
@@ -81,9 +81,9 @@ export class FolderSource implements SourceDataset {
     );
   }
 
-  #read(table: string, read?: ReadMethod): TableFile[] {
+  #filesToRead(table: string, read?: ReadMethod): TableFile[] {
     const { from, until } = read?.by === 'appends' ? read : { from: null, until: Infinity };
-    return this.#committed(table, from, until);
+    return this.#filesBetween(table, from, until);
   }
 
   async *#rows(table: string, file: TableFile): AsyncGenerator<JsonRow> {
@@ -92,7 +92,7 @@ export class FolderSource implements SourceDataset {
   }
 
   /** Reads a file's rows, and remembers their shape on the way. */
-  async *#studied(table: string, file: TableFile): AsyncGenerator<JsonRow> {
+  async *#rowsLearningShape(table: string, file: TableFile): AsyncGenerator<JsonRow> {
     const shape = new JsonShape();
     for await (const row of this.#rows(table, file)) {
       shape.learn(row);
@@ -103,11 +103,11 @@ export class FolderSource implements SourceDataset {
 
   async fields(table: string, read?: ReadMethod): Promise<Field[]> {
     const fields: Field[] = [];
-    for (const file of this.#options.tables.find(table) ? this.#read(table, read) : []) {
+    for (const file of this.#options.tables.find(table) ? this.#filesToRead(table, read) : []) {
       const key = JSON.stringify(file);
       if (isParquet(file.path)) this.#shapes.set(key, await this.#options.reader.fields(file.path));
       else if (!this.#shapes.has(key))
-        await finished(Readable.from(this.#studied(table, file)).resume());
+        await finished(Readable.from(this.#rowsLearningShape(table, file)).resume());
       fields.push(...(this.#shapes.get(key) ?? []));
     }
     return fields;
@@ -122,7 +122,7 @@ export class FolderSource implements SourceDataset {
     const { table, read, folder } = job;
     if (staged.manifest(folder)) return this.pollExport(job);
 
-    const files = this.#read(table, read);
+    const files = this.#filesToRead(table, read);
     // Parquet lands by reference, unless fields have to come out of it.
     const referenced = excluded.isEmpty ? files.filter((file) => isParquet(file.path)) : [];
     const toConvert = files.filter((file) => !referenced.includes(file));
@@ -131,11 +131,11 @@ export class FolderSource implements SourceDataset {
     const converted = staged.convertedRows(folder);
     rmSync(converted, { force: true });
     mkdirSync(path.dirname(converted), { recursive: true });
-    const readers = toConvert.map((file) => this.#studied(table, file));
-    if (readers.length > 0) {
+    const rowStreams = toConvert.map((file) => this.#rowsLearningShape(table, file));
+    if (rowStreams.length > 0) {
       await pipeline(async function* () {
-        for (const reader of readers) {
-          for await (const row of reader) {
+        for (const stream of rowStreams) {
+          for await (const row of stream) {
             rows++;
             yield `${stringify(withoutExcluded(row, excluded))}\n`;
           }
@@ -149,7 +149,7 @@ export class FolderSource implements SourceDataset {
 
   async checksum(table: string, field: readonly string[], until = Infinity): Promise<Checksum> {
     const { reader } = this.#options;
-    const files = this.#committed(table, null, until);
+    const files = this.#filesBetween(table, null, until);
     let sum = 0n;
     for (const file of field.length > 0 ? files : []) {
       if (isParquet(file.path)) {
@@ -170,7 +170,7 @@ export class FolderSource implements SourceDataset {
   }
 
   async countUntil(table: string, until: number): Promise<{ rows: number; bytesBilled: number }> {
-    const rows = await this.#options.reader.countRows(this.#committed(table, null, until));
+    const rows = await this.#options.reader.countRows(this.#filesBetween(table, null, until));
     return { rows, bytesBilled: 0 };
   }
 }

@@ -34,14 +34,14 @@ const TYPES: Record<HistoryType, string> = {
 
 const DUCKDB_LINE_BYTES = 16 * 1024 ** 2;
 
-/** As BigQuery's limit, but no more than the files need: DuckDB sizes its buffers by it. */
+/** Allows lines up to BigQuery's limit, but only if needed: DuckDB sizes its buffers by this. */
 function lineLimit(files: readonly string[]): number {
   const largest = files.reduce((most, file) => Math.max(most, statSync(file).size), 0);
   return Math.max(DUCKDB_LINE_BYTES, Math.min(largest, MAX_ROW_BYTES));
 }
 
 /**
- * A schema of the warehouse in a BigQuery dataset's place, with its transfers. A transfer notes
+ * A DuckDB schema that stands in for a BigQuery dataset and its transfers. A transfer records
  * its files in the transaction that loads them.
  */
 export class LocalDataset implements DatasetTables, Transfers {
@@ -63,7 +63,7 @@ export class LocalDataset implements DatasetTables, Transfers {
     return this.#settings.topics.filter((topic) => topic.table === table).flatMap(tableColumns);
   }
 
-  /** First does what Terraform does in the cloud. Closing the connection undoes a failed `work`. */
+  /** First creates the table, as Terraform would. Closing the connection rolls back a failure. */
   #inTransaction<T>(
     table: string,
     work: (connection: DuckDBConnection, name: string) => Promise<T>,
@@ -168,7 +168,7 @@ export class LocalDataset implements DatasetTables, Transfers {
     });
   }
 
-  /** A rebuild here is one transaction, and outlives no call. */
+  /** A local rebuild is one transaction, so none is ever left to abandon. */
   async abandon(): Promise<boolean> {
     return true;
   }

@@ -32,7 +32,7 @@ export const duckdbEvents: EventsDialect = {
   grant: () => [],
 };
 
-/** DuckDB in Snowpipe Streaming's place: a batch and its token are one transaction. */
+/** DuckDB stands in for Snowpipe Streaming. A batch and its token commit in one transaction. */
 export class LocalStream implements StreamingIngest {
   readonly keepsTokens = true;
   readonly #database: Database;
@@ -40,7 +40,7 @@ export class LocalStream implements StreamingIngest {
   readonly #scratch: string;
   readonly #opened = new Set<string>();
 
-  /** `scratch` is a folder of its own. */
+  /** `scratch` is a folder for batch files, which nothing else may use. */
   constructor(database: Database, table: ObjectName, scratch: string) {
     this.#database = database;
     this.#table = table;

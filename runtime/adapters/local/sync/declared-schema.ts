@@ -15,7 +15,7 @@ const declaredField = z.object({
   },
 });
 
-/** From the output of `bq show --schema`, if the file is there. */
+/** Reads a file that holds the output of `bq show --schema`. Undefined if there is none. */
 export function declaredFields(file: string): Field[] | undefined {
   if (!existsSync(file)) return undefined;
   try {

@@ -30,7 +30,7 @@ const ESCAPES: Readonly<Record<string, string>> = {
 };
 const ESCAPE = /\\(?:[xX]([\da-fA-F]{2})|u([\da-fA-F]{4})|U([\da-fA-F]{8})|([0-7]{3})|(.))/gs;
 
-/** In DuckDB a double quote starts a name, and a backslash is itself. */
+/** Rewrites a GoogleSQL literal. In DuckDB a double quote starts a name, and nothing is escaped. */
 function literal(text: string): string {
   const [, prefix = '', , body = ''] = /^([rb]*)('''|"""|'|")(.*)\2$/is.exec(text) ?? [];
   const escaped = (
@@ -45,7 +45,7 @@ function literal(text: string): string {
       ? String.fromCodePoint(Number.parseInt(x ?? u ?? wide ?? octal ?? '', octal ? 8 : 16))
       : (ESCAPES[other] ?? other);
   const quoted = duckdbString(/r/i.test(prefix) ? body : body.replace(ESCAPE, escaped));
-  // After an `e`, a quote would begin a string in which a backslash escapes.
+  // The space keeps a preceding `e` from making this an escape string, as in e'\t'.
   return /b/i.test(prefix) ? ` encode(${quoted})` : ` ${quoted}`;
 }
 
@@ -94,7 +94,7 @@ export const duckdbSinks: SinkDialect = {
   columnName: (name) => name,
   type: duckdbType,
   declaredType: duckdbType,
-  // Parsed once: each json_extract holds a parsed copy of 2,048 rows, which a wide table has no room for.
+  // Parse once: each json_extract keeps its own copy of 2,048 rows, too much for a wide table.
   parseRow(raw, keys) {
     const structure = JSON.stringify(Object.fromEntries(keys.map((key) => [key, 'VARCHAR'])));
     return `json_transform(${raw}, ${duckdbString(structure)})`;

@@ -37,18 +37,18 @@ export interface FolderObjectOptions {
   readonly tables: TableFiles;
   readonly table: string;
   readonly schemaFile: string;
-  readonly reading: ReadOptions;
+  readonly readOptions: ReadOptions;
   readonly staged: StagedFolders;
-  /** Stands for the staging dataset. */
+  /** Stands in for the staging dataset. */
   readonly temporaryFolder: string;
 }
 
-/** A table's files as a sync's source, with DuckDB in BigQuery's place. */
+/** A table's files as a sync's source, with DuckDB standing in for BigQuery. */
 export class FolderObject implements SyncSource {
   readonly dialect = duckdbFlattening;
   readonly #options: FolderObjectOptions;
   readonly #reader = new FileReader();
-  #schema: { readonly of: string; readonly schema: TableSchema } | undefined;
+  #schema: { readonly key: string; readonly schema: TableSchema } | undefined;
 
   constructor(options: FolderObjectOptions) {
     this.#options = options;
@@ -62,8 +62,8 @@ export class FolderObject implements SyncSource {
     return found && { ...found, kind: 'table', version: { ...found.version, modifiedAt } };
   }
 
-  async #study(): Promise<{ files: SourceFiles; schema: TableSchema }> {
-    const { tables, table, schemaFile, reading } = this.#options;
+  async #filesAndSchema(): Promise<{ files: SourceFiles; schema: TableSchema }> {
+    const { tables, table, schemaFile, readOptions } = this.#options;
     const found = tables.find(table)?.files ?? [];
     const paths = found.map((file) => file.path);
     const files = {
@@ -72,14 +72,14 @@ export class FolderObject implements SyncSource {
       schemaFile,
     };
     const key = JSON.stringify(found);
-    if (this.#schema?.of !== key) {
-      this.#schema = { of: key, schema: await readTableSchema(files, reading, this.#reader) };
+    if (this.#schema?.key !== key) {
+      this.#schema = { key, schema: await readTableSchema(files, readOptions, this.#reader) };
     }
     return { files, schema: this.#schema.schema };
   }
 
   async fields(): Promise<Field[]> {
-    return (await this.#study()).schema.fields;
+    return (await this.#filesAndSchema()).schema.fields;
   }
 
   #temporary(name: string): string {
@@ -89,7 +89,7 @@ export class FolderObject implements SyncSource {
 
   /** The table as DuckDB reads it. JSON rows are first written to `converted`. */
   async #relation(converted: string): Promise<string> {
-    const { files, schema } = await this.#study();
+    const { files, schema } = await this.#filesAndSchema();
     await pipeline(async function* () {
       for (const file of files.json) yield* typedLines(file, schema.fromJson, schema.declared);
     }, createWriteStream(converted));
@@ -139,7 +139,7 @@ export class FolderObject implements SyncSource {
     return { bytesBilled: 0 };
   }
 
-  /** The temporary file lands by reference; it outlives its run. */
+  /** The manifest can point at the temporary file, because that is kept until the run is over. */
   async extract(_jobId: string, temporary: string, folder: string): Promise<JobResult> {
     const { rows } = await this.measure(temporary);
     const { staged, table } = this.#options;

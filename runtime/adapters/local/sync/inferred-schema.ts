@@ -8,7 +8,7 @@ import { foldCase } from './merge-fields.ts';
 
 /** An object that is keyed by ids would add a field with every row. */
 const MAX_FIELDS = 2000;
-/** Past this, a record that is not flattened is kept as it is written, and not filled with nulls. */
+/** An unflattened record with more fields stays JSON, rather than being padded with nulls. */
 const MAX_UNFLATTENED_FIELDS = 500;
 
 const WIDER_NUMBERS = ['INTEGER', 'FLOAT', 'NUMERIC', 'BIGNUMERIC'];
@@ -27,15 +27,15 @@ function typeOf(value: unknown): string {
   return FITS_NUMERIC.test(digits) ? 'NUMERIC' : 'BIGNUMERIC';
 }
 
-/** What the values of one field have been. */
+/** What has been seen of one field's values. */
 class FieldStats {
   readonly name: string;
-  /** From the schema file or a Parquet file, whose type stands. */
+  /** The field as the schema file or a Parquet file has it. That type overrides inference. */
   readonly known: Field | undefined;
   readonly types = new Set<string>();
   readonly repeated = new Set<boolean>();
   readonly members = new Map<string, FieldStats>();
-  /** The fields inferred within it, at any depth. */
+  /** The number of fields inferred within this one, at any depth. */
   size = 0;
   tooWideForFloat = false;
   tooFineForNumeric = false;
@@ -76,24 +76,24 @@ export interface ReadOptions {
 }
 
 /**
- * Adds to the known fields the narrowest that hold every other value of some rows exactly. A mix of
- * kinds is JSON. As in BigQuery, a name is the same in any case.
+ * Infers the fields that are not known yet, each with the narrowest type that holds all its values
+ * exactly. Mixed types give JSON. As in BigQuery, names are case-insensitive.
  */
 export class InferredSchema {
   readonly #root: FieldStats;
-  readonly #reading: ReadOptions;
+  readonly #options: ReadOptions;
   readonly #unread = new Set<string>();
 
-  constructor(known: readonly Field[], reading: ReadOptions) {
+  constructor(known: readonly Field[], options: ReadOptions) {
     this.#root = new FieldStats('', { name: '', type: 'RECORD', repeated: false, fields: known });
-    this.#reading = reading;
+    this.#options = options;
   }
 
   /** `file` is for the message, if the fields are too many. */
   learn(row: JsonRow, file: string): void {
     for (const [name, value] of Object.entries(row)) {
-      if (!this.#reading.isRead(name)) {
-        // Such a name is only offered to someone who has misspelt `fields`.
+      if (!this.#options.isRead(name)) {
+        // The name is kept only as a suggestion for a misspelt entry in `fields`.
         if (this.#unread.size < MAX_FIELDS) this.#unread.add(name);
         continue;
       }
@@ -108,33 +108,33 @@ export class InferredSchema {
     value: unknown,
     top: FieldStats | undefined,
   ): void {
-    let seen = parent.members.get(foldCase(name));
-    if (top && !top.known && !this.#reading.flatten) {
+    let stats = parent.members.get(foldCase(name));
+    if (top && !top.known && !this.#options.flatten) {
       // No STRUCT holds an empty name, or two that differ in case.
-      const isOdd = name === '' || (seen !== undefined && seen.name !== name);
+      const isOdd = name === '' || (stats !== undefined && stats.name !== name);
       if (isOdd || top.size > MAX_UNFLATTENED_FIELDS) this.#keepAsJson(top);
     }
     if (top?.keptAsJson || this.#root.size > MAX_FIELDS) return;
-    if (!seen) {
-      seen = new FieldStats(name);
-      parent.members.set(foldCase(name), seen);
+    if (!stats) {
+      stats = new FieldStats(name);
+      parent.members.set(foldCase(name), stats);
       this.#root.size++;
       if (top) top.size++;
     }
-    if (value === null || (seen.known && seen.known.type !== 'RECORD')) return;
-    if (!seen.known) seen.repeated.add(Array.isArray(value));
+    if (value === null || (stats.known && stats.known.type !== 'RECORD')) return;
+    if (!stats.known) stats.repeated.add(Array.isArray(value));
     for (const element of Array.isArray(value) ? value : [value]) {
-      if (element !== null) this.#learnValue(seen, element, top ?? seen);
+      if (element !== null) this.#learnValue(stats, element, top ?? stats);
     }
   }
 
-  #learnValue(seen: FieldStats, value: unknown, top: FieldStats): void {
-    seen.types.add(typeOf(value));
+  #learnValue(stats: FieldStats, value: unknown, top: FieldStats): void {
+    stats.types.add(typeOf(value));
     if (isLosslessNumber(value)) {
-      seen.tooWideForFloat ||= !fitsFloat(value.value);
-      seen.tooFineForNumeric ||= !FITS_NUMERIC.test(value.value);
+      stats.tooWideForFloat ||= !fitsFloat(value.value);
+      stats.tooFineForNumeric ||= !FITS_NUMERIC.test(value.value);
     } else if (isRecord(value)) {
-      for (const [name, inner] of Object.entries(value)) this.#learnMember(seen, name, inner, top);
+      for (const [name, inner] of Object.entries(value)) this.#learnMember(stats, name, inner, top);
     }
   }
 

@@ -1,7 +1,7 @@
 import { FirnError } from '../../../core/errors.ts';
 import type { Field } from '../../../ports/source.ts';
 
-/** As DuckDB compares names, which is by ASCII's cases alone. */
+/** Lower-cases only ASCII letters, as DuckDB does when it compares names. */
 export const foldCase = (name: string): string =>
   name.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
 
@@ -33,7 +33,7 @@ export interface FileSchema {
   readonly fields: readonly Field[];
 }
 
-/** A table's fields with those that only a Parquet file has. Only a declared type casts another. */
+/** Adds a Parquet file's new fields to the table's. Only a declared type allows a cast. */
 export function mergeFields(
   table: readonly Field[],
   { file, fields }: FileSchema,
@@ -41,7 +41,7 @@ export function mergeFields(
   prefix = '',
 ): Field[] {
   const added = fields.filter(({ name }) => !fieldNamed(table, name));
-  const deepened = table.map((field) => {
+  const merged = table.map((field) => {
     const stored = fieldNamed(fields, field.name);
     if (!stored) return field;
     const path = prefix + field.name;
@@ -59,7 +59,7 @@ export function mergeFields(
       fields: mergeFields(field.fields, inner, declaration?.fields ?? [], `${path}.`),
     };
   });
-  return [...deepened, ...added];
+  return [...merged, ...added];
 }
 
 /** The parts of `fields` that `stored` lacks. */

@@ -17,16 +17,16 @@ export interface SourceFiles {
 
 export interface TableSchema {
   readonly fields: Field[];
-  /** Those of the schema file. */
+  /** The fields of the schema file. */
   readonly declared: readonly Field[];
-  /** Those that are read from JSONL. With no such file, the declared that Parquet lacks. */
+  /** The fields to read from JSONL. Without JSONL files, the declared fields that Parquet lacks. */
   readonly fromJson: readonly Field[];
 }
 
 /** A field that the declared schema lacks is added to it, and not lost. */
 export async function readTableSchema(
   { parquet, json, schemaFile }: SourceFiles,
-  reading: ReadOptions,
+  options: ReadOptions,
   reader: FileReader,
 ): Promise<TableSchema> {
   const declared = declaredFields(schemaFile) ?? [];
@@ -37,7 +37,7 @@ export async function readTableSchema(
     known = mergeFields(known, { file, fields }, declared);
     absent = absentFields(absent, fields);
   }
-  const inferred = new InferredSchema(known, reading);
+  const inferred = new InferredSchema(known, options);
   let fileWithRows: string | undefined;
   for (const file of json) {
     for await (const { row } of readJsonRows(file)) {
@@ -46,7 +46,7 @@ export async function readTableSchema(
     }
   }
   const { fields } = inferred;
-  // No fields would be taken for no rows.
+  // A table without fields would be mistaken for one without rows.
   if (fileWithRows && fields.length === 0) {
     const message = `${fileWithRows} has rows but no fields`;
     throw new FirnError('bad-data', message, `declare its fields in ${schemaFile}`);
@@ -55,7 +55,7 @@ export async function readTableSchema(
   return {
     fields,
     declared,
-    fromJson: fromJson.filter(({ name }) => name !== '' && reading.isRead(name)),
+    fromJson: fromJson.filter(({ name }) => name !== '' && options.isRead(name)),
   };
 }
 

@@ -12,7 +12,7 @@ export const asBlob = (value: string): string =>
 export const asJsonText = (value: string): string =>
   `IF(typeof(${value}) = 'VARCHAR', CAST(${value} AS VARCHAR), CAST(to_json(${value}) AS VARCHAR))`;
 
-/** A number only if it is whole and a double holds it. */
+/** Gives a JSON number if the value is whole and fits a double, and otherwise a string. */
 function exactNumber(value: string): string {
   const text = String.raw`regexp_replace(CAST(${value} AS VARCHAR), '\.0*$|(\.\d*[1-9])0+$', '\1')`;
   const whole = `TRY_CAST(${text} AS BIGINT)`;
@@ -26,7 +26,7 @@ function float(value: string): string {
   return `IF(isfinite(${number}), to_json(${number}), to_json(${word}))`;
 }
 
-/** With no fraction, or three digits of it, or six. */
+/** Formats a time with zero, three or six fractional digits. */
 const isoTime = (value: string, type: string): string =>
   String.raw`regexp_replace(strftime(CAST(${value} AS ${type}), '%Y-%m-%dT%H:%M:%S.%f'), '(\.000)?000$', '')`;
 
@@ -41,7 +41,7 @@ const SCALARS: Readonly<Record<string, (value: string) => string>> = {
   JSON: (value) => `CAST(${asJsonText(value)} AS JSON)`,
 };
 
-function respelt(value: string, field: Field, path: string, depth: number): string {
+function jsonValue(value: string, field: Field, path: string, depth: number): string {
   if (/\bBLOB\b| in Parquet$/.test(field.type)) {
     throw new FirnError(
       'refused',
@@ -51,16 +51,16 @@ function respelt(value: string, field: Field, path: string, depth: number): stri
   }
   if (field.repeated) {
     const element = `element_${depth}`;
-    const each = respelt(element, { ...field, repeated: false }, path, depth + 1);
+    const each = jsonValue(element, { ...field, repeated: false }, path, depth + 1);
     return each === element ? value : `list_transform(${value}, lambda ${element}: ${each})`;
   }
   if (field.type !== 'RECORD') return SCALARS[field.type]?.(value) ?? value;
   const members = field.fields.map((member) => {
     const name = quoteName(member.name);
-    return `${name} := ${respelt(`${value}.${name}`, member, `${path}.${member.name}`, depth)}`;
+    return `${name} := ${jsonValue(`${value}.${name}`, member, `${path}.${member.name}`, depth)}`;
   });
   return `IF(${value} IS NULL, NULL, to_json(struct_pack(${members.join(', ')})))`;
 }
 
 export const toJsonString = (value: string, field: Field): string =>
-  `CAST(to_json(${respelt(value, field, field.name, 0)}) AS VARCHAR)`;
+  `CAST(to_json(${jsonValue(value, field, field.name, 0)}) AS VARCHAR)`;

@@ -8,10 +8,10 @@ import * as spelling from '../files/spellings.ts';
 import { duckdbType } from './dialects.ts';
 import { fieldNamed, foldCase } from './merge-fields.ts';
 
-// A JSONL table's rows in the form that DuckDB reads exactly. Left to itself it rounds what does not
+// Converts JSONL rows to a form that DuckDB reads exactly. On its own DuckDB rounds what does not
 // fit, and its errors name neither the field nor the row.
 
-/** The reader takes no escapes for a BLOB, so bytes are read as VARCHAR and then cast. */
+/** DuckDB's JSON reader ignores escapes in a BLOB, so bytes are read as VARCHAR and then cast. */
 export function readingType(
   { type, repeated, fields }: Field,
   bytesAs: 'VARCHAR' | 'BLOB',
@@ -48,8 +48,8 @@ function spellingOf({ type, digits }: Field, isDeclared: boolean): Spelling {
   return SPELLINGS[type] ?? ((text) => text);
 }
 
-/** Whether reading a value as a type that only another file gave its field would change it. */
-function isOfOtherKind(value: unknown, type: string): boolean {
+/** Whether a value would change if read as `type`, which a Parquet file gave its field. */
+function wouldChange(value: unknown, type: string): boolean {
   if (type === 'STRING') return typeof value !== 'string';
   if (type === 'BOOLEAN') return !/^(true|false)$/.test(String(value));
   return /INTEGER|FLOAT|NUMERIC/.test(type) && typeof value === 'string' && /^(\+|0\d)/.test(value);
@@ -63,7 +63,7 @@ function scalarConverter(field: Field, path: string, isDeclared: boolean): Conve
   const spell = spellingOf(field, isDeclared);
   const type = field.digits ? `NUMERIC of scale ${field.digits.scale}` : field.type;
   return (value) => {
-    if (!isDeclared && isOfOtherKind(value, field.type)) {
+    if (!isDeclared && wouldChange(value, field.type)) {
       throw mismatchError(path, value, `${type}, its type in a Parquet file of the table`);
     }
     const text = spell(typeof value === 'string' ? value : (stringify(value) ?? ''));
@@ -114,7 +114,7 @@ function converter(field: Field, declared: Field | undefined, path: string): Con
   };
 }
 
-/** The lines of a file with `fields` alone. `declared` are those of the schema file. */
+/** Yields a file's rows as JSON lines with only `fields`. `declared` is the schema file's list. */
 export async function* typedLines(
   file: string,
   fields: readonly Field[],

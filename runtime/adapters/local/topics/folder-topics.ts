@@ -18,8 +18,8 @@ interface Reader {
 }
 
 /**
- * A folder in a topic's place: one partition, one message a line. An index remembers each line's
- * offset, so a file may be added under any name, appended to or deleted without moving another's.
+ * A folder stands in for a topic, with one partition and one message a line. An index stores each
+ * line's offset, so adding, appending to or deleting a file moves no other file's offsets.
  */
 export class FolderTopics implements Topics {
   readonly #topics: string;
@@ -76,12 +76,12 @@ export class FolderTopics implements Topics {
     }
   }
 
-  /** Below the end, it always advances or throws. */
+  /** A fetch below the topic's end always advances or throws. */
   async fetch({ topic }: Partition, offset: number): Promise<Fetched> {
     const segments = this.#segments.get(topic) ?? (await this.#refresh(topic));
     const end = endOf(segments);
     let reader = this.#readers.get(topic);
-    // It is put back only if it has more: one that has ended or failed would seem to be at the end.
+    // Keep a reader only while it has more. An ended or failed one would look like the topic's end.
     this.#readers.delete(topic);
     if (reader?.offset !== offset || reader.end !== end) {
       await reader?.messages.return(undefined);
@@ -100,7 +100,7 @@ export class FolderTopics implements Topics {
     return { messages, next };
   }
 
-  /** A folder has no consumer group to watch. */
+  /** A folder has no consumer group to commit to. */
   async commit(): Promise<void> {}
 
   async close(): Promise<void> {

@@ -5,7 +5,7 @@ import type { Segment } from './topic-index.ts';
 
 const NOT_LINES = /\.(?:avro|parquet|bz2|lz4|snappy|xz|zip|zst)$/i;
 
-/** Compressing a file, or undoing that, does not make it another. */
+/** A file keeps its identity when it is gzipped or unzipped. */
 const plainName = (name: string): string => name.replace(/\.gz$/i, '');
 
 const refusal = (message: string, remedy: string) => new FirnError('bad-data', message, remedy);
@@ -25,10 +25,10 @@ export function topicFiles(directory: string, segments: readonly Segment[]): str
   const seen = new Map<string, string>();
   for (const name of names) {
     const file = path.join(directory, name);
-    const twin = seen.get(plainName(name));
-    if (twin && !(known.has(twin) && known.has(name))) {
+    const duplicate = seen.get(plainName(name));
+    if (duplicate && !(known.has(duplicate) && known.has(name))) {
       throw refusal(
-        `${file} is beside ${twin}, so the same messages would be read twice`,
+        `${file} is beside ${duplicate}, so the same messages would be read twice`,
         'remove one once gzip has finished, or rename the newer one if it holds other messages',
       );
     }
@@ -39,7 +39,7 @@ export function topicFiles(directory: string, segments: readonly Segment[]): str
   return names;
 }
 
-/** Points each segment at its file as that is named now, or at none if it is gone. */
+/** Updates each segment to its file's current name, or to '' if the file is gone. */
 export function followFiles(segments: readonly Segment[], names: readonly string[]): void {
   const present = new Set(names);
   const known = new Set(segments.map(({ file }) => file));

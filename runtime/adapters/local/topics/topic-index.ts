@@ -11,20 +11,21 @@ const FORMAT = 2;
 
 const count = z.int().min(0);
 const segmentSchema = z.object({
-  /** Empty once the file is seen deleted, which is this topic's retention. */
+  /** Empty once the file is deleted, which is the local form of a topic's retention. */
   file: z.string(),
+  /** The file's lines that belong to earlier segments. */
   skipped: count,
   lines: count,
   offset: count,
   time: z.number(),
-  /** Of all the file's lines up to the segment's last. */
+  /** A hash of the file's lines, from its first to the segment's last. */
   digest: z.string(),
-  /** Size and modified time, which spare an unchanged file being read. */
+  /** The file's size and mtime, so that an unchanged file is not read again. */
   stamp: z.string(),
   /** How the lines were counted. Format 1 lacks it, and ended a line at any carriage return. */
   lineEnd: z.enum(LINE_ENDS).default('any'),
 });
-/** Some lines of a file, and the offset of the first. */
+/** A range of a file's lines, and the offset of the first. */
 export type Segment = z.output<typeof segmentSchema>;
 
 export const endOf = (segments: readonly Segment[]): number => {
@@ -48,8 +49,8 @@ function segmentsIn(file: string): Segment[] | undefined {
 }
 
 /**
- * Which offset each line of a topic's files has. It cannot be made again from the files, and a new
- * one would give new lines the offsets of loaded ones, so it is kept twice.
+ * Stores the offset of each line of a topic's files. It is kept twice, because it cannot be rebuilt
+ * from the files: a new index would give new lines the offsets of loaded ones.
  */
 export class TopicIndex {
   readonly #file: string;

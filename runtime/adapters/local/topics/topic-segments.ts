@@ -14,7 +14,7 @@ const WHOLE_LAST_FIELD = /^(?:\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{3,})?$/;
 
 const isJson = (text: string): boolean => jsonOf(text) !== undefined;
 
-/** Whether a line that has no line end yet needs nothing more to be judged. */
+/** Whether a line without a line end is complete enough to be loaded or rejected. */
 function isWhole(line: Buffer): boolean {
   if (schemaRegistryRefusal(line)) return true;
   const text = line.toString();
@@ -23,7 +23,7 @@ function isWhole(line: Buffer): boolean {
   return fields.length === EVENT_FIELDS.length && WHOLE_LAST_FIELD.test(fields.at(-1) ?? '');
 }
 
-/** An array on one line is one message, and is set aside as that. */
+/** Whether the lines are one JSON array. An array on a single line is just one bad message. */
 const spanOneArray = (first: string, last: string): boolean =>
   /^\s*\[\s*(?:\{|$)/.test(first) && last.trimEnd().endsWith(']') && !isJson(first);
 

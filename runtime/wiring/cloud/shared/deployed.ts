@@ -10,7 +10,7 @@ export function requiredEnv(name: string): string {
   return value;
 }
 
-/** What the stack has told the runtime about a pipeline, if it is deployed. */
+/** Reads a pipeline's settings from the deploy bucket. They are undefined if it is not deployed. */
 export async function readDeployed<Settings extends object>(kind: PipelineKind, pipeline: string) {
   const access = await googleAccess(requiredEnv('FIRN_PROJECT'));
   const configs = new GcsBucket(access, requiredEnv('FIRN_DEPLOY_BUCKET'));

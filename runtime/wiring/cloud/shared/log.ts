@@ -3,7 +3,7 @@ import type { PipelineKind } from '../../../../model/kinds/index.ts';
 import { ERROR, stackOf } from '../../../core/errors.ts';
 import type { Log } from '../../../core/log.ts';
 
-/** In the shape that Cloud Logging reads. */
+/** Writes JSON lines in the format that Cloud Logging reads. */
 const logger = pino({
   base: null,
   messageKey: 'message',
@@ -15,7 +15,7 @@ const logger = pino({
 
 export function cloudLog(kind: PipelineKind, pipeline: string): Log {
   const log = logger.child({ deployment: process.env.FIRN_NAME, kind, pipeline });
-  // Cloud Logging takes `message` for the line itself, so a fault's goes under another name.
+  // Cloud Logging shows `message` as the log line, so an error's message is logged as `cause`.
   const write =
     (level: keyof Log): Log['info'] =>
     ({ message, [ERROR]: error, ...fields }, line) =>

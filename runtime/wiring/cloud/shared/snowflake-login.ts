@@ -32,8 +32,8 @@ export function snowflakeLogin(
   };
 }
 
-/** The role that the runtime shares what it makes with; none where another team makes the grants. */
-export const readerOf = (deployment: Deployment): string | undefined =>
+/** The role that may read what the runtime creates. Undefined if another team makes the grants. */
+export const readerRoleOf = (deployment: Deployment): string | undefined =>
   snowflakeOf(deployment).existing.includes('grants')
     ? undefined
     : snowflakeNames(deployment).readerRole;

@@ -9,7 +9,7 @@ import type { Pipeline } from '../../../core/pipeline.ts';
 import { readDeployed } from './deployed.ts';
 import { cloudLog } from './log.ts';
 
-/** As the Functions Framework passes it, with a JSON body already parsed. */
+/** The Functions Framework passes a request with its JSON body already parsed. */
 type Request = IncomingMessage & { body?: { pipeline?: unknown } };
 type Open<Settings> = (settings: Settings, access: GoogleAccess, log: Log) => Pipeline;
 

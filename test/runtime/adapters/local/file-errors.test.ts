@@ -16,7 +16,7 @@ test('a bad FIRN_MEMORY_LIMIT is named, and the file is not blamed', async () =>
   });
 });
 
-test('only a damaged file is to be given up', async () => {
+test('only the remedy for a damaged file says to discard it', async () => {
   const damaged = new Project().write('warehouse.duckdb', 'x'.repeat(20_000));
   expect((await open(damaged)).remedy).toMatch(/damaged: restore it/);
   expect(cannotOpen('w', new Error('IO Error: Read-only file system')).remedy).toMatch(/write to/);

@@ -50,7 +50,7 @@ test.each([
   expect((await verify(project)).differences).toEqual([]);
 });
 
-test('a slice whose table is gone is held against the ledger, and cannot be repaired', async () => {
+test('a slice whose table is gone is compared with the ledger, and cannot be repaired', async () => {
   const project = await loadedProject();
   rmSync(`${project.dataset}/events_20260308.jsonl`);
   expect(project.local('verify').status).toBe(0);
