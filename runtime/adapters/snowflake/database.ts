@@ -45,7 +45,7 @@ export interface DriverLogin {
 }
 
 /** Loads the driver on first use, so that an idle wake-up never pays for it. */
-export async function loadDriver(): Promise<typeof Snowflake> {
+async function loadDriver(): Promise<typeof Snowflake> {
   // The driver reads these at import. Without them it calls every cloud's metadata address.
   process.env.SNOWFLAKE_DISABLE_PLATFORM_DETECTION = 'true';
   process.env.SNOWFLAKE_DISABLE_MINICORE = 'true';
