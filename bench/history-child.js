@@ -1,10 +1,10 @@
 // One measurement in a process of its own, on the built code, so that its peak memory is its alone.
 import { Consumer, stringDeserializers } from '@platformatic/kafka';
-import { checkConfig } from '../dist/model/config-check.js';
-import { histories } from '../dist/model/history.js';
-import { googleAccess } from '../dist/runtime/google/access.js';
-import { cloudHistoryPorts } from '../dist/runtime/handlers/history-ports.js';
+import { checkConfig } from '../dist/model/config/check.js';
+import { histories } from '../dist/model/kinds/history/settings.js';
+import { googleAccess } from '../dist/runtime/adapters/google/access.js';
 import { historyPipeline } from '../dist/runtime/history/pipeline.js';
+import { cloudHistoryPorts } from '../dist/runtime/wiring/cloud/history.js';
 
 const [mode, config] = process.argv.slice(2);
 const [settings] = histories(checkConfig(JSON.parse(config)));
@@ -32,9 +32,11 @@ async function stream() {
 
 async function archive() {
   const transfers = { scheduled: true, status: async () => ({ enabled: true }) };
-  const { loads } = await historyPipeline(settings, { ...ports, transfers }).run({
-    trigger: 'manual',
-  });
+  // No transfer runs here, so the table stays empty.
+  const tables = { rowCount: async () => 0 };
+  const pipeline = historyPipeline(settings, { ...ports, transfers, tables });
+  const { loads, problems } = await pipeline.run({ trigger: 'manual' });
+  if (loads.length === 0) throw new Error(`nothing was archived: ${JSON.stringify(problems)}`);
   return loads[0].rows;
 }
 

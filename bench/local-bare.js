@@ -1,5 +1,5 @@
 // The least that a local load must do: one DuckDB statement, with Firn's settings.
-import { openWarehouse } from '../dist/runtime/local/duckdb.js';
+import { openWarehouse } from '../dist/runtime/adapters/local/duckdb/instance.js';
 
 const [dataset, file] = process.argv.slice(2);
 const instance = await openWarehouse(file);

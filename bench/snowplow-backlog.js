@@ -1,11 +1,11 @@
 // The built loader, from a real broker to gzipped requests, which are dropped and commit 2 s later.
-import { checkConfig } from '../dist/model/config-check.js';
-import { snowplows } from '../dist/model/snowplow.js';
-import { ATOMIC_COLUMNS } from '../dist/model/snowplow-fields.js';
-import { googleAccess } from '../dist/runtime/google/access.js';
-import { cloudSnowplowPorts } from '../dist/runtime/handlers/snowplow-ports.js';
-import { SnowpipeStream } from '../dist/runtime/snowflake/stream.js';
+import { checkConfig } from '../dist/model/config/check.js';
+import { ATOMIC_COLUMNS } from '../dist/model/kinds/snowplow/fields.js';
+import { snowplows } from '../dist/model/kinds/snowplow/settings.js';
+import { googleAccess } from '../dist/runtime/adapters/google/access.js';
+import { SnowpipeStream } from '../dist/runtime/adapters/snowflake/stream.js';
 import { snowplowPipeline } from '../dist/runtime/snowplow/pipeline.js';
+import { cloudSnowplowPorts } from '../dist/runtime/wiring/cloud/snowplow.js';
 import { MemoryBucket } from '../test/simulation/memory-bucket.ts';
 import { MemoryTable } from '../test/simulation/snowplow/table.ts';
 
@@ -32,11 +32,12 @@ async function call(_, path) {
 const table = Object.assign(new MemoryTable(), {
   columns: ATOMIC_COLUMNS.map(({ name }) => name.toUpperCase()),
 });
+const database = { dialect: ports.database.dialect, connect: (work) => work(table) };
 const began = performance.now();
 const { loads } = await snowplowPipeline(settings, {
   ...ports,
-  stream: new SnowpipeStream({ call }, settings.table),
-  database: { dialect: ports.database.dialect, connect: (work) => work(table) },
+  stream: new SnowpipeStream({ call }, database, settings.table),
+  database,
   stateBucket: new MemoryBucket(ports.clock),
 }).run({ trigger: 'manual' });
 console.log(JSON.stringify({ count: loads[0].rows, seconds: (performance.now() - began) / 1000 }));

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import sdk from 'snowplow-analytics-sdk';
 import { TableLayout } from '../dist/runtime/snowplow/layout.js';
 import { schemaReader } from '../dist/runtime/snowplow/schemas.js';
-import { transform } from '../dist/runtime/snowplow/transform.js';
+import { transformEvents } from '../dist/runtime/snowplow/transform.js';
 
 const BATCH = 1000;
 const BATCHES = 40;
@@ -14,7 +14,7 @@ const messages = Array.from({ length: BATCH }, (_, at) => Buffer.from(lines[at %
 const rules = { layout: TableLayout.completed(), maxColumns: 1000, readSchema: schemaReader([]) };
 const objects = () => messages.map((message) => sdk.transform(message.toString()));
 const once = {
-  firn: () => transform(messages, rules, '2026-03-10T12:00:00.000Z').rows,
+  firn: () => transformEvents(messages, rules, '2026-03-10T12:00:00.000Z').rows,
   objects: () => objects().length,
   body: () =>
     Buffer.from(
