@@ -1,6 +1,5 @@
 import type { Config } from './config/schema.ts';
-import type { PipelineKind } from './kinds/index.ts';
-import { isStreaming, KINDS, PIPELINE_KINDS } from './kinds/index.ts';
+import { isStreaming, KINDS, PIPELINE_KINDS, type PipelineKind } from './kinds/index.ts';
 import type { PipelineSettings } from './kinds/kind.ts';
 
 // What a config's pipelines need together, whatever their kinds.

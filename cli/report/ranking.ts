@@ -1,5 +1,4 @@
-import type { PipelineKind } from '../../model/kinds/index.ts';
-import { KINDS } from '../../model/kinds/index.ts';
+import { KINDS, type PipelineKind } from '../../model/kinds/index.ts';
 import type { Status, StreamStatus } from '../../runtime/core/pipeline.ts';
 import { reasonsForAttention } from '../text/attention.ts';
 import { unloadedLines } from '../text/status.ts';

@@ -1,6 +1,5 @@
 import type { Config } from '../config/schema.ts';
-import type { PipelineKind } from '../kinds/index.ts';
-import { KINDS, PIPELINE_KINDS } from '../kinds/index.ts';
+import { KINDS, PIPELINE_KINDS, type PipelineKind } from '../kinds/index.ts';
 import type { Lock } from '../lock/lock.ts';
 import { snowflakeNames, snowflakeOf, snowflakePrefix } from '../names.ts';
 import {

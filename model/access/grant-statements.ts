@@ -1,7 +1,6 @@
 import type { Config } from '../config/schema.ts';
 import { isStreaming, KINDS, type PipelineKind } from '../kinds/index.ts';
-import type { Deployment } from '../names.ts';
-import { snowflakeNames } from '../names.ts';
+import { type Deployment, snowflakeNames } from '../names.ts';
 import { snowflakeKinds } from '../pipelines.ts';
 import { quoteName } from '../quoting.ts';
 import {

@@ -1,5 +1,9 @@
-import type { ObjectName, StagedLoadNames } from '../names.ts';
-import { type Deployment, snowflakeNames } from '../names.ts';
+import {
+  type Deployment,
+  type ObjectName,
+  type StagedLoadNames,
+  snowflakeNames,
+} from '../names.ts';
 import { quoteName } from '../quoting.ts';
 
 export const SHARED_GRANT_IDS = [

@@ -1,13 +1,17 @@
 import type { Config } from '../config/schema.ts';
 import { isStreaming, KINDS, type PipelineKind } from '../kinds/index.ts';
 import { googleNames, keyPairOf, snowflakeNames, snowflakeOf } from '../names.ts';
-import type { SourceDatasetUse } from '../pipelines.ts';
-import { pipelinesOf, snowflakeKinds, sourceDatasets, stagingLocations } from '../pipelines.ts';
+import {
+  pipelinesOf,
+  type SourceDatasetUse,
+  snowflakeKinds,
+  sourceDatasets,
+  stagingLocations,
+} from '../pipelines.ts';
 import { quoteName } from '../quoting.ts';
 import { createDeployerSql, deployerGrantSql, deployerGrants } from './deployer.ts';
 import { sharedGrantsSql } from './grant-statements.ts';
-import type { PipelineGrants } from './privileges.ts';
-import { trustGoogleAccount } from './privileges.ts';
+import { type PipelineGrants, trustGoogleAccount } from './privileges.ts';
 
 /** Something to ask of the team that owns an account or a project. */
 export interface AccessRequest {

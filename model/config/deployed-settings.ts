@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import type { PipelineKind } from '../kinds/index.ts';
-import { KINDS } from '../kinds/index.ts';
+import { KINDS, type PipelineKind } from '../kinds/index.ts';
 import { withDefaults } from './defaults.ts';
 import { readDeployedConfig } from './deployed.ts';
 import { configSchema } from './schema.ts';

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { KINDS, PIPELINE_KINDS, SNOWFLAKE_KINDS } from '../kinds/index.ts';
-import type { ConfigProblem, RawConfig } from './problems.ts';
-import { lenient, lenientList, repeats } from './problems.ts';
+import { type ConfigProblem, lenient, lenientList, type RawConfig, repeats } from './problems.ts';
 
 const snowflakeSchema = lenient(
   z.object({

@@ -1,7 +1,12 @@
 import { z } from 'zod';
 import { pricesSchema } from '../cost/prices.ts';
-import type { KindSchema, PipelineKind } from '../kinds/index.ts';
-import { KINDS, PIPELINE_KINDS, SNOWFLAKE_KINDS } from '../kinds/index.ts';
+import {
+  KINDS,
+  type KindSchema,
+  PIPELINE_KINDS,
+  type PipelineKind,
+  SNOWFLAKE_KINDS,
+} from '../kinds/index.ts';
 import * as value from './values.ts';
 
 export const WAREHOUSE_SIZES = ['XSMALL', 'SMALL', 'MEDIUM', 'LARGE', 'XLARGE', 'XXLARGE'] as const;

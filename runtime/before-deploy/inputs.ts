@@ -2,8 +2,13 @@ import { z } from 'zod';
 import type { Config } from '../../model/config/schema.ts';
 import { KINDS } from '../../model/kinds/index.ts';
 import type { DatasetName } from '../../model/names.ts';
-import type { SourceDatasetUse } from '../../model/pipelines.ts';
-import { kafkaSecrets, pipelinesOf, pubsubTopics, sourceDatasets } from '../../model/pipelines.ts';
+import {
+  kafkaSecrets,
+  pipelinesOf,
+  pubsubTopics,
+  type SourceDatasetUse,
+  sourceDatasets,
+} from '../../model/pipelines.ts';
 import type { GoogleAccess } from '../adapters/google/access.ts';
 import { unlessStatus } from '../adapters/google/calls.ts';
 import { missingPermissions } from '../adapters/google/permissions.ts';

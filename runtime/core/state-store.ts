@@ -2,8 +2,7 @@ import { LOG_LINES } from '../../model/log-lines.ts';
 import type { Bucket } from '../ports/bucket.ts';
 import { type Fault, FirnError } from './errors.ts';
 import type { Log } from './log.ts';
-import type { BaseState } from './state-parsing.ts';
-import { emptyState, parseState, type StateFormat } from './state-parsing.ts';
+import { type BaseState, emptyState, parseState, type StateFormat } from './state-parsing.ts';
 
 export const MAX_CONFLICTS = 10;
 

@@ -1,10 +1,8 @@
 import { z } from 'zod';
-import type { History } from '../../model/kinds/history/settings.ts';
-import { eventsPrefix, historyNames } from '../../model/kinds/history/settings.ts';
+import { eventsPrefix, type History, historyNames } from '../../model/kinds/history/settings.ts';
 import { isoDate } from '../../model/time.ts';
 import { baseStateSchema, faultSchema, type StateFormat } from '../core/state-parsing.ts';
-import type { StatePorts } from '../core/state-store.ts';
-import { StateStore } from '../core/state-store.ts';
+import { type StatePorts, StateStore } from '../core/state-store.ts';
 import type { Archive } from '../ports/archive.ts';
 import { type EventsFile, eventsFileOf } from './files.ts';
 

@@ -3,8 +3,13 @@ import type { Fault } from '../core/errors.ts';
 import type { Fetched, Partition, Topics } from '../ports/topics.ts';
 import { fetchFurther, STALL_MS, stalledPartitionError } from '../topics/fetching.ts';
 import type { ChannelStatus, SnowplowPorts } from './ports.ts';
-import type { OnRejected } from './reader.ts';
-import { BATCH_BYTES, batchLength, type MessageBatch, type MessageReader } from './reader.ts';
+import {
+  BATCH_BYTES,
+  batchLength,
+  type MessageBatch,
+  type MessageReader,
+  type OnRejected,
+} from './reader.ts';
 import type { LoaderProgress, Position } from './state.ts';
 import { parseToken, printToken } from './token.ts';
 

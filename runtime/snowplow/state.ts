@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { type Snowplow, snowplowNames } from '../../model/kinds/snowplow/settings.ts';
-import type { StateFormat } from '../core/state-parsing.ts';
-import { baseStateSchema, faultSchema } from '../core/state-parsing.ts';
+import { baseStateSchema, faultSchema, type StateFormat } from '../core/state-parsing.ts';
 import { type StatePorts, StateStore } from '../core/state-store.ts';
 
 /** All before `next` is committed or in the bucket. `errors` is the channel's count at that point. */

@@ -2,8 +2,14 @@ import { type Sync, syncNames } from '../../model/kinds/sync/settings.ts';
 import { quoteName } from '../../model/quoting.ts';
 import { digestOf } from '../core/digest.ts';
 import { FirnError } from '../core/errors.ts';
-import type { DescribedColumn } from '../ports/sql.ts';
-import { type Connection, type Database, describeTable, Sql, sql } from '../ports/sql.ts';
+import {
+  type Connection,
+  type Database,
+  type DescribedColumn,
+  describeTable,
+  Sql,
+  sql,
+} from '../ports/sql.ts';
 import { ensureAllRows, type LandedRows, type Sinks, SqlWarehouse } from '../staged/publish.ts';
 import type { PendingLoad } from '../staged/warehouse.ts';
 import { type SyncColumn, UNTYPED } from './columns.ts';

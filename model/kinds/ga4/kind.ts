@@ -1,23 +1,25 @@
-import type { PipelineGrants } from '../../access/privileges.ts';
-import { ledgerGrantsSql, selectGrantSql, tableGrantSql } from '../../access/privileges.ts';
-import type { Usage, Volume } from '../../cost/usage.ts';
+import {
+  ledgerGrantsSql,
+  type PipelineGrants,
+  selectGrantSql,
+  tableGrantSql,
+} from '../../access/privileges.ts';
 import {
   COMPRESSED,
   DAYS_A_MONTH,
   SMALLEST_QUERY_BYTES,
   stagedUsage,
   timesAMonth,
+  type Usage,
+  type Volume,
 } from '../../cost/usage.ts';
-import type { LockEntry } from '../../lock/entry.ts';
-import { tableEntry } from '../../lock/entry.ts';
+import { type LockEntry, tableEntry } from '../../lock/entry.ts';
 import { snowflakeNames, stackName } from '../../names.ts';
 import type { Kind } from '../kind.ts';
 import { ga4Schema } from './config.ts';
-import type { ExportType } from './export-types.ts';
-import { datasetName, sinkName } from './export-types.ts';
+import { datasetName, type ExportType, sinkName } from './export-types.ts';
 import { ga4Problems } from './rules.ts';
-import type { Ga4Property } from './settings.ts';
-import { ga4Names, ga4Properties, ga4ViewNames } from './settings.ts';
+import { type Ga4Property, ga4Names, ga4Properties, ga4ViewNames } from './settings.ts';
 
 function* ga4Entries(settings: Ga4Property): Generator<LockEntry> {
   const { deployment, property, sinks } = settings;

@@ -1,6 +1,11 @@
 import { z } from 'zod';
-import type { ConfigProblem, RawConfig } from '../../config/problems.ts';
-import { lenient, lenientList, repeats } from '../../config/problems.ts';
+import {
+  type ConfigProblem,
+  lenient,
+  lenientList,
+  type RawConfig,
+  repeats,
+} from '../../config/problems.ts';
 import { date, propertyId, requestId } from '../../config/values.ts';
 import { DEFAULT_EXPORTS } from './export-types.ts';
 

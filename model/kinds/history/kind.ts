@@ -1,11 +1,15 @@
-import type { Usage, Volume } from '../../cost/usage.ts';
-import { CHECK_SECONDS, DAYS_A_MONTH, timesAMonth } from '../../cost/usage.ts';
+import {
+  CHECK_SECONDS,
+  DAYS_A_MONTH,
+  timesAMonth,
+  type Usage,
+  type Volume,
+} from '../../cost/usage.ts';
 import type { LockEntry } from '../../lock/entry.ts';
 import type { Kind } from '../kind.ts';
 import { historySchema } from './config.ts';
 import { historyProblems } from './rules.ts';
-import type { History } from './settings.ts';
-import { activeTopics, histories, historyNames, TRANSFER_API } from './settings.ts';
+import { activeTopics, type History, histories, historyNames, TRANSFER_API } from './settings.ts';
 
 const CONSUMER_ROWS_A_SECOND = 15_000;
 

@@ -1,6 +1,11 @@
 import { z } from 'zod';
-import type { ConfigProblem, RawConfig } from '../../config/problems.ts';
-import { lenient, lenientList, repeats } from '../../config/problems.ts';
+import {
+  type ConfigProblem,
+  lenient,
+  lenientList,
+  type RawConfig,
+  repeats,
+} from '../../config/problems.ts';
 import { STANDARD_COLUMNS } from './config.ts';
 
 const entriesSchema = lenientList(

@@ -1,7 +1,12 @@
-import type { PipelineGrants } from '../../access/privileges.ts';
-import { grantSql, selectGrantSql } from '../../access/privileges.ts';
-import type { Usage, Volume } from '../../cost/usage.ts';
-import { COMPRESSED, DAYS_A_MONTH, MONTH_SECONDS, timesAMonth } from '../../cost/usage.ts';
+import { grantSql, type PipelineGrants, selectGrantSql } from '../../access/privileges.ts';
+import {
+  COMPRESSED,
+  DAYS_A_MONTH,
+  MONTH_SECONDS,
+  timesAMonth,
+  type Usage,
+  type Volume,
+} from '../../cost/usage.ts';
 import type { LockEntry } from '../../lock/entry.ts';
 import { snowflakeNames } from '../../names.ts';
 import { quoteName } from '../../quoting.ts';
@@ -9,8 +14,7 @@ import { SECOND_MS } from '../../time.ts';
 import type { Kind } from '../kind.ts';
 import { snowplowSchema } from './config.ts';
 import { snowplowProblems, snowplowWarnings } from './rules.ts';
-import type { Snowplow } from './settings.ts';
-import { snowplowNames, snowplows } from './settings.ts';
+import { type Snowplow, snowplowNames, snowplows } from './settings.ts';
 
 /** The events table is not listed: the runtime makes it, so no deploy can drop it. */
 function* snowplowEntries(settings: Snowplow): Generator<LockEntry> {

@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import type { ConfigProblem, RawConfig } from '../../config/problems.ts';
-import { lenient, lenientList } from '../../config/problems.ts';
+import { type ConfigProblem, lenient, lenientList, type RawConfig } from '../../config/problems.ts';
 import type { Config } from '../../config/schema.ts';
 import { flag, snowflakeName } from '../../config/values.ts';
 import { keyPairOf } from '../../names.ts';

@@ -1,14 +1,18 @@
 import { ledgerGrantsSql, selectGrantSql } from '../../access/privileges.ts';
-import type { Usage, Volume } from '../../cost/usage.ts';
-import { COMPRESSED, SMALLEST_QUERY_BYTES, stagedUsage, timesAMonth } from '../../cost/usage.ts';
-import type { LockEntry } from '../../lock/entry.ts';
-import { tableEntry } from '../../lock/entry.ts';
+import {
+  COMPRESSED,
+  SMALLEST_QUERY_BYTES,
+  stagedUsage,
+  timesAMonth,
+  type Usage,
+  type Volume,
+} from '../../cost/usage.ts';
+import { type LockEntry, tableEntry } from '../../lock/entry.ts';
 import { snowflakeNames } from '../../names.ts';
 import type { Kind } from '../kind.ts';
 import { syncSchema } from './config.ts';
 import { syncProblems } from './rules.ts';
-import type { Sync } from './settings.ts';
-import { syncNames, syncs } from './settings.ts';
+import { type Sync, syncNames, syncs } from './settings.ts';
 
 /** The sink is not listed: the runtime makes it, so no deploy can drop it. */
 function syncEntries(settings: Sync): LockEntry[] {

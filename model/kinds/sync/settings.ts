@@ -1,6 +1,5 @@
 import type { Config } from '../../config/schema.ts';
-import type { DatasetName } from '../../names.ts';
-import { type Deployment, snowflakeNames, stagedLoadNames } from '../../names.ts';
+import { type DatasetName, type Deployment, snowflakeNames, stagedLoadNames } from '../../names.ts';
 import type { SyncConfig } from './config.ts';
 
 /** All that the runtime needs to know about one sync. */

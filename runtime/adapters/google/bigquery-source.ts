@@ -1,15 +1,16 @@
 import type { Clock } from '../../core/clock.ts';
 import type { Exclusion } from '../../ga4/exclusion.ts';
-import type {
-  Checksum,
-  ExportJob,
-  Field,
-  JobState,
-  ListedTable,
-  SourceDataset,
-  SourceTable,
+import {
+  type Checksum,
+  type ExportJob,
+  type Field,
+  fieldsOf,
+  hasInteger,
+  type JobState,
+  type ListedTable,
+  type SourceDataset,
+  type SourceTable,
 } from '../../ports/source.ts';
-import { fieldsOf, hasInteger } from '../../ports/source.ts';
 import type { GoogleAccess } from './access.ts';
 import {
   BigQueryJobs,
