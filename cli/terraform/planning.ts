@@ -53,7 +53,7 @@ export async function withPlans(
       plans.push(plan);
       if (plan.changes.length === 0) continue;
       changedStacks.push(stack);
-      if (options.verbose) details.push('', `Stack ${stack.name}`, await stack.terraformsPlan());
+      if (options.verbose) details.push('', `Stack ${stack.name}`, await stack.planText());
     }
     const refused = plans.some(({ refusals }) => refusals.length > 0);
     return await use({ plans, refused, changedStacks, lines: [...planLines(plans), ...details] });

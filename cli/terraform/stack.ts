@@ -72,7 +72,7 @@ export class Stack {
     };
   }
 
-  terraformsPlan(): Promise<string> {
+  planText(): Promise<string> {
     return this.#run('show', this.#planFile);
   }
 

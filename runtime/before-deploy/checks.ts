@@ -14,9 +14,9 @@ export async function checkIfAllowed(
   checks: Checklist,
   check: string,
   remedy: string,
-  probe: Check,
+  run: Check,
 ): Promise<void> {
-  const result = probe();
+  const result = run();
   const error = await result.then(
     () => undefined,
     (error: unknown) => error,

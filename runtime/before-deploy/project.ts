@@ -10,7 +10,7 @@ import {
 import { KINDS } from '../../model/kinds/index.ts';
 import { kindApis, kindsInUse, needsStaging } from '../../model/pipelines.ts';
 import type { GoogleAccess } from '../adapters/google/access.ts';
-import { missingOnBucket, missingPermissions } from '../adapters/google/permissions.ts';
+import { missingBucketPermissions, missingPermissions } from '../adapters/google/permissions.ts';
 import { callRest } from '../adapters/google/rest.ts';
 import { type Checklist, ensure } from '../core/checklist.ts';
 import { FirnError } from '../core/errors.ts';
@@ -71,7 +71,7 @@ async function roles(access: GoogleAccess, config: Config): Promise<string> {
 
 async function stateBucket(access: GoogleAccess, bucket: string): Promise<string> {
   const permissions = ['get', 'list', 'create', 'delete'].map((verb) => `storage.objects.${verb}`);
-  const missing = await missingOnBucket(access, bucket, permissions).catch(
+  const missing = await missingBucketPermissions(access, bucket, permissions).catch(
     withRemedy(`run the bootstrap, or \`gcloud storage buckets create gs://${bucket}\``),
   );
   ensure(

@@ -65,7 +65,7 @@ export class CanaryTables {
   readonly #names: Record<'sink' | 'ledger' | 'fence' | 'view', ObjectName>;
 
   constructor(ports: Ga4Ports, property: string, folder: string) {
-    const named = (part: string) => ports.doctor.scratch(`DOCTOR_${property}_${part}`);
+    const named = (part: string) => ports.doctor.canaryObjectName(`DOCTOR_${property}_${part}`);
     this.#ports = ports;
     this.#database = ports.database;
     this.#folder = folder;
@@ -151,7 +151,7 @@ export class CanaryTables {
   async readView(): Promise<string> {
     const query = typedQuery(this.#ports.viewDialect, [{ path: ['event_date'], type: 'STRING' }], {
       lists: [EVENT_PARAMS],
-      own: [],
+      passThrough: [],
       rows: this.#table('sink'),
     });
     await runAll(this.#database, [`CREATE VIEW ${this.#table('view')} AS ${query}`]);

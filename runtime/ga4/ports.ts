@@ -36,7 +36,7 @@ export interface DoctorPorts {
   exportCanary(folder: string, empty: boolean): Promise<number | undefined>;
   readonly landedRows: LandedRows;
   /** Where scratch objects go. */
-  readonly scratch: (name: string) => ObjectName;
+  readonly canaryObjectName: (name: string) => ObjectName;
 }
 
 export interface Ga4Ports extends StagedPorts {

@@ -29,17 +29,21 @@ function typed(dialect: ViewDialect, { path, type }: ViewColumn): string {
   return dialect.fromMicroseconds(`CASE WHEN ${value} ${TIMESTAMP_RANGE} THEN ${value} END`);
 }
 
-/** Selects the typed columns of a sink's rows. `own` names columns to pass through unchanged. */
+/** Selects the typed columns of a sink's rows. `passThrough` names columns to pass through unchanged. */
 export function typedQuery(
   dialect: ViewDialect,
   columns: readonly ViewColumn[],
-  { lists, own, rows }: { lists: readonly KeyedList[]; own: readonly string[]; rows: string },
+  {
+    lists,
+    passThrough,
+    rows,
+  }: { lists: readonly KeyedList[]; passThrough: readonly string[]; rows: string },
 ): string {
   const flattened = lists.map((list) => ({
     name: `${list.name.toUpperCase()}__FLATTENED`,
     value: dialect.byKey('"RAW"', list, VALUE_SLOTS),
   }));
-  const taken = new Set(['RAW', 'RUN_ID', ...own, ...flattened.map(({ name }) => name)]);
+  const taken = new Set(['RAW', 'RUN_ID', ...passThrough, ...flattened.map(({ name }) => name)]);
   const fromSource = columns.map((column) => {
     const plain = column.path.join('__').toUpperCase().slice(0, MAX_NAME_CHARACTERS) || '_';
     let name = plain;
@@ -49,7 +53,7 @@ export function typedQuery(
   });
   const select = [
     ...[...fromSource, ...flattened].map(({ name, value }) => `${value} AS ${quoteName(name)}`),
-    ...own.map((name) => quoteName(name)),
+    ...passThrough.map((name) => quoteName(name)),
     `${dialect.value('"RUN_ID"', [], 'STRING')} AS "RUN_ID"`,
   ];
   return `SELECT\n  ${select.join(',\n  ')}\nFROM ${rows}`;
@@ -86,7 +90,7 @@ export function ga4Views(
     names.typed(type),
     typedQuery(dialect, knownColumns(notes, [type]), {
       lists: EVENT_EXPORTS.includes(type) ? EVENT_LISTS : USER_LISTS,
-      own: passedThrough,
+      passThrough: passedThrough,
       rows: tableOf(type),
     }),
   ]);
@@ -94,7 +98,7 @@ export function ga4Views(
   if (events.length > 0) {
     const query = typedQuery(dialect, knownColumns(notes, events), {
       lists: EVENT_LISTS,
-      own: [...passedThrough, 'SOURCE_EXPORT'],
+      passThrough: [...passedThrough, 'SOURCE_EXPORT'],
       rows: bestRows(events.map((type) => ({ type, table: tableOf(type) }))),
     });
     views.push([names.events, query]);

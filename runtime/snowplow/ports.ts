@@ -56,7 +56,7 @@ export interface EventsDialect {
   /** Drops the tokens of a dropped table, on an engine that would keep them. */
   dropTokens?(table: ObjectName): string;
   /** Lets readers see a table that the loader has made. */
-  share(table: string): string[];
+  grantToReaders(table: string): string[];
   /** What a table's owner runs to give the loader's role a privilege. */
   grant(privilege: 'OWNERSHIP' | 'SELECT', table: ObjectName): string[];
 }

@@ -25,7 +25,7 @@ export function eventsTableSql(
   settings: Snowplow,
   { database: { dialect }, eventsDialect }: Pick<SnowplowPorts, 'database' | 'eventsDialect'>,
 ) {
-  const { types, share, createView, dropTokens } = eventsDialect;
+  const { types, grantToReaders, createView, dropTokens } = eventsDialect;
   const { deduplicated, oldAndNew } = snowplowNames(settings);
   const table = dialect.table(settings.table).text;
   const nameOf = (other: ObjectName): string => {
@@ -51,7 +51,7 @@ export function eventsTableSql(
       return [
         ...(dropTokens ? [dropTokens(settings.table)] : []),
         `CREATE TABLE IF NOT EXISTS ${table} (${columns.join(', ')})`,
-        ...share(table),
+        ...grantToReaders(table),
       ];
     },
     /** IF NOT EXISTS lets two loaders race. */

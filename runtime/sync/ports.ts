@@ -72,7 +72,7 @@ export interface SinkDialect {
   /** The value that was exported under `key` in the parsed row `raw`. */
   decode(raw: string, key: string, column: SyncColumn): string;
   /** Statements that let readers see a table. */
-  share(table: string): string[];
+  grantToReaders(table: string): string[];
 }
 
 export interface SyncPorts extends Omit<StagedPorts, 'source'> {

@@ -78,7 +78,7 @@ export function syncSink(
       }
       await run(`ALTER TABLE ${table} ADD COLUMN IF NOT EXISTS ${declaration(column)}`);
     }
-    for (const statement of dialect.share(table)) await run(statement);
+    for (const statement of dialect.grantToReaders(table)) await run(statement);
     return toDrop.map(
       (name) => new Sql(`ALTER TABLE ${table} DROP COLUMN IF EXISTS ${quoteName(name)}`),
     );

@@ -8,7 +8,11 @@ const TYPES = { n: 'INTEGER', price: 'FLOAT', active: 'BOOLEAN', event_timestamp
 async function typedValues(raw) {
   const columns = Object.entries(TYPES).map(([name, type]) => ({ path: [name], type }));
   const rows = `(SELECT PARSE_JSON('${raw}') AS "RAW", PARSE_JSON('"run"') AS "RUN_ID") AS sink`;
-  const query = typedQuery(snowflakeViews(undefined), columns, { lists: [], own: [], rows });
+  const query = typedQuery(snowflakeViews(undefined), columns, {
+    lists: [],
+    passThrough: [],
+    rows,
+  });
   const texts = columns.map(({ path }) => `${path[0]}::VARCHAR`);
   return (await snowSql(`SELECT ${texts} FROM (${query}) AS typed`))[0];
 }

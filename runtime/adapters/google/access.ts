@@ -23,7 +23,7 @@ async function ownClient(token: string | undefined): Promise<AuthClient> {
   return client;
 }
 
-export function refuseBrokenNode(version: string): void {
+export function checkNodeVersion(version: string): void {
   if (!breaksGoogleAuth(version)) return;
   const message = `Node ${version} breaks Google's auth library, which then reports "Premature close"`;
   throw new FirnError('refused', message, NODE_REMEDY);
@@ -35,7 +35,7 @@ export async function googleAccess(
   env = process.env,
   retryPolicy = DEFAULT_RETRY_POLICY,
 ): Promise<GoogleAccess> {
-  refuseBrokenNode(process.versions.node);
+  checkNodeVersion(process.versions.node);
   const template = env.FIRN_GOOGLE_ENDPOINT ?? 'https://{service}.googleapis.com';
   const endpoint = (service: string) => template.replace('{service}', service);
   const own = await callGoogle('finding Google credentials', retryPolicy, () =>

@@ -16,7 +16,7 @@ export async function missingPermissions(
   return permissions.filter((it) => !held.permissions.includes(it));
 }
 
-export async function missingOnBucket(
+export async function missingBucketPermissions(
   access: GoogleAccess,
   bucket: string,
   permissions: readonly string[],

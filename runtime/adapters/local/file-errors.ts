@@ -47,7 +47,7 @@ function openingRemedy(error: unknown): string {
 }
 
 /** The remedy advises discarding the file only if DuckDB finds it damaged. */
-export function cannotOpen(file: string, error: unknown): FirnError {
+export function openError(file: string, error: unknown): FirnError {
   const explained = explainFullDisk(error, file);
   if (explained instanceof FirnError) return explained;
   const message = `cannot open ${file}: ${messageOf(error)}`;

@@ -1,7 +1,7 @@
 import pRetry from 'p-retry';
 import { SECOND_MS } from '../../../model/time.ts';
 import { createIfMissing, openDuckDb, type openWarehouse } from './duckdb/instance.ts';
-import { cannotOpen, isLocked } from './file-errors.ts';
+import { isLocked, openError } from './file-errors.ts';
 
 const WAIT_MS = 20 * SECOND_MS;
 const POLL_MS = 100;
@@ -14,7 +14,7 @@ export const openWhenFree = (file: string, open: typeof openWarehouse) =>
     minTimeout: POLL_MS,
     shouldRetry: ({ error }) => isLocked(error),
   }).catch((error: unknown) => {
-    throw cannotOpen(file, error);
+    throw openError(file, error);
   });
 
 /**

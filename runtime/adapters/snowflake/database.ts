@@ -6,7 +6,7 @@ import type { FirnError } from '../../core/errors.ts';
 import type { RetryPolicy } from '../../core/retry-policy.ts';
 import { type Connection, type Database, type Row, Sql } from '../../ports/sql.ts';
 import { snowflakeDialect } from './dialect.ts';
-import { answeredCode, loginError, statementError } from './errors.ts';
+import { loginError, statementError, statementErrorCode } from './errors.ts';
 
 const LOCK_TIMEOUT_SECONDS = 360;
 
@@ -105,7 +105,7 @@ class Session implements Connection {
     });
     return pTimeout(answer, { milliseconds: this.#timeoutMs }).catch((cause: unknown) => {
       const error = statementError(cause);
-      if (answeredCode(cause) === undefined) this.#unanswered = error;
+      if (statementErrorCode(cause) === undefined) this.#unanswered = error;
       throw error;
     });
   }

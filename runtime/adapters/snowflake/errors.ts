@@ -20,7 +20,7 @@ const FIRST_SESSION_CODE = 390_000;
 const answerSchema = z.object({ name: z.literal('OperationFailedError'), code: z.coerce.number() });
 
 /** The error's code, if Snowflake itself answered that the statement failed. */
-export function answeredCode(error: unknown): number | undefined {
+export function statementErrorCode(error: unknown): number | undefined {
   const code = answerSchema.safeParse(error).data?.code;
   return code !== undefined && code < FIRST_SESSION_CODE ? code : undefined;
 }
@@ -41,7 +41,7 @@ function classify(code: number | undefined): [ErrorKind, remedy: string] {
 }
 
 export function statementError(cause: unknown): FirnError {
-  const [kind, remedy] = classify(answeredCode(cause));
+  const [kind, remedy] = classify(statementErrorCode(cause));
   return new FirnError(kind, `Snowflake: ${messageOf(cause)}`, remedy, { cause });
 }
 

@@ -19,7 +19,7 @@ export const snowflakeEvents = (role: string, readerRole: string | undefined): E
   },
   isAbsent: (error) => isKind(error, 'denied') && /does not exist/.test(error.message),
   createView: createSnowflakeView(readerRole),
-  share: snowflakeSinks(readerRole).share,
+  grantToReaders: snowflakeSinks(readerRole).grantToReaders,
   grant(privilege, table) {
     const [database, schema] = table;
     const to = `TO ROLE ${quoteName(role)}`;

@@ -43,6 +43,6 @@ export const snowflakeSinks = (readerRole: string | undefined): SinkDialect => (
     if (type === 'BINARY') return `TO_BINARY(${text}, 'HEX')`;
     return type === 'GEOGRAPHY' ? `TO_GEOGRAPHY(${text})` : `CAST(${text} AS ${type})`;
   },
-  share: (table) =>
+  grantToReaders: (table) =>
     readerRole ? [`GRANT SELECT ON TABLE ${table} TO ROLE ${quoteName(readerRole)}`] : [],
 });

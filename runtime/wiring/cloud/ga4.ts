@@ -38,7 +38,7 @@ export function cloudGa4Ports(settings: Ga4Property, access: GoogleAccess, log: 
         checkGa4InCloud(checks, settings, { ...shared, source, access }),
       exportCanary: (folder, empty) => source.exportCanary(folder, empty),
       landedRows,
-      scratch: snowflakeNames(deployment).inLandingSchema,
+      canaryObjectName: snowflakeNames(deployment).inLandingSchema,
     },
   };
 }

@@ -71,7 +71,7 @@ export function localGa4Ports(
       checkEnvironment: () => Promise.resolve(),
       exportCanary: (folder, empty) => exportCanary(staged, reader, folder, empty),
       landedRows,
-      scratch: inSchema,
+      canaryObjectName: inSchema,
     },
   };
 }

@@ -5,7 +5,7 @@ import { availableParallelism } from 'node:os';
 import { type DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
 import { duckdbString } from '../../../../model/quoting.ts';
 import { FirnError, messageOf } from '../../../core/errors.ts';
-import { cannotOpen } from '../file-errors.ts';
+import { openError } from '../file-errors.ts';
 
 const SETTINGS = {
   // Everything Firn uses is built in, and local mode never calls out.
@@ -71,7 +71,7 @@ export async function createIfMissing(file: string, statements = 'SELECT 1'): Pr
       if (error.code !== 'EEXIST') throw error;
     });
   } catch (error) {
-    throw cannotOpen(file, error);
+    throw openError(file, error);
   } finally {
     if (existsSync(draft)) await rm(draft);
   }

@@ -28,7 +28,7 @@ export const duckdbEvents: EventsDialect = {
   isAbsent: (error) => /^Catalog Error: .* does not exist/.test(messageOf(error)),
   createView: duckdbViews.createView,
   dropTokens: ([, , name]) => `DELETE FROM _firn.channels WHERE target = ${duckdbString(name)}`,
-  share: () => [],
+  grantToReaders: () => [],
   grant: () => [],
 };
 

@@ -106,5 +106,5 @@ export const duckdbSinks: SinkDialect = {
     if (type === 'BLOB') return `unhex(${text})`;
     return `COALESCE(TRY_CAST(${text} AS ${type}), ${mismatchError(text, column)})`;
   },
-  share: () => [],
+  grantToReaders: () => [],
 };

@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { WarehouseFile } from '../../../../runtime/adapters/local/duckdb/warehouse-file.ts';
-import { cannotOpen, explainFullDisk } from '../../../../runtime/adapters/local/file-errors.ts';
+import { explainFullDisk, openError } from '../../../../runtime/adapters/local/file-errors.ts';
 import { Workspace } from '../../../../runtime/adapters/local/workspace.ts';
 import { Project } from '../../../support/folder.ts';
 
@@ -19,8 +19,8 @@ test('a bad FIRN_MEMORY_LIMIT is named, and the file is not blamed', async () =>
 test('only the remedy for a damaged file says to discard it', async () => {
   const damaged = new Project().write('warehouse.duckdb', 'x'.repeat(20_000));
   expect((await open(damaged)).remedy).toMatch(/damaged: restore it/);
-  expect(cannotOpen('w', new Error('IO Error: Read-only file system')).remedy).toMatch(/write to/);
-  expect(cannotOpen('w', new Error('Too many open files')).remedy).toMatch(/keep the file/);
+  expect(openError('w', new Error('IO Error: Read-only file system')).remedy).toMatch(/write to/);
+  expect(openError('w', new Error('Too many open files')).remedy).toMatch(/keep the file/);
 });
 
 test.each([
