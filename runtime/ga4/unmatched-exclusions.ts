@@ -1,3 +1,4 @@
+import { isKnownField } from '../../model/kinds/ga4/fields.ts';
 import type { Ga4Property } from '../../model/kinds/ga4/settings.ts';
 import { isoTime } from '../../model/time.ts';
 import { isKind } from '../core/errors.ts';
@@ -7,7 +8,6 @@ import { type LedgerNote, notesNamed } from '../staged/ledger.ts';
 import type { SourceCheck } from '../staged/rules.ts';
 import type { StagedState } from '../staged/state.ts';
 import { Exclusion } from './exclusion.ts';
-import { isKnownField } from './known-fields.ts';
 import { parseSlice } from './slices.ts';
 
 // Finds the entries of excludeFields that leave nothing out. Notes cannot be removed, so there are

@@ -4,7 +4,7 @@ import { syncs } from '../../model/kinds/sync/settings.ts';
 import { googleNames, snowflakeNames } from '../../model/names.ts';
 import { quoteName } from '../../model/quoting.ts';
 import { googleSqlFlattening } from '../../runtime/adapters/google/flattening.ts';
-import { snowflakeSinks } from '../../runtime/adapters/snowflake/sync-types.ts';
+import { snowflakeSinks } from '../../runtime/adapters/snowflake/sync-dialect.ts';
 import { fieldsOf } from '../../runtime/ports/source.ts';
 import { flatten, SYNC_TYPES } from '../../runtime/sync/columns.ts';
 import { syncPipeline } from '../../runtime/sync/pipeline.ts';

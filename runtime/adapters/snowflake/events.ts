@@ -2,7 +2,7 @@ import { quoteName } from '../../../model/quoting.ts';
 import { isKind } from '../../core/errors.ts';
 import type { EventsDialect } from '../../snowplow/ports.ts';
 import { createSnowflakeView } from './create-view.ts';
-import { snowflakeSinks } from './sync-types.ts';
+import { snowflakeSinks } from './sync-dialect.ts';
 
 /** `role` is the loader's. `readerRole`, if given, gets SELECT on what the loader creates. */
 export const snowflakeEvents = (role: string, readerRole: string | undefined): EventsDialect => ({

@@ -2,7 +2,7 @@ import { type Sync, syncNames } from '../../../model/kinds/sync/settings.ts';
 import { googleNames } from '../../../model/names.ts';
 import type { GoogleAccess } from '../../adapters/google/access.ts';
 import { BigQueryObject } from '../../adapters/google/bigquery-object.ts';
-import { snowflakeSinks } from '../../adapters/snowflake/sync-types.ts';
+import { snowflakeSinks } from '../../adapters/snowflake/sync-dialect.ts';
 import type { Log } from '../../core/log.ts';
 import type { SyncPorts } from '../../sync/ports.ts';
 import { syncWarehouse } from '../../sync/sink.ts';

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { isKnownField } from '../../../model/kinds/ga4/fields.ts';
 import { DAY_MS } from '../../../model/time.ts';
-import { isKnownField } from '../../../runtime/ga4/known-fields.ts';
 import { jsonl, Project } from '../../support/folder.ts';
 import { callsDuring, LEDGER_SIZE, worldWith } from '../../support/world.ts';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { snowflakeDialect } from '../../../runtime/adapters/snowflake/dialect.ts';
-import { snowflakeSinks } from '../../../runtime/adapters/snowflake/sync-types.ts';
+import { snowflakeSinks } from '../../../runtime/adapters/snowflake/sync-dialect.ts';
 import { fieldsOf } from '../../../runtime/ports/source.ts';
 import { syncSink } from '../../../runtime/sync/sink.ts';
 import { syncWith } from '../../support/sync.ts';

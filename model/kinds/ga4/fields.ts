@@ -1,4 +1,4 @@
-import type { ExportType } from '../../model/kinds/ga4/export-types.ts';
+import type { ExportType } from './export-types.ts';
 
 // The fields of GA4's export schemas, for judging a path where no table shows it. A field that
 // Google adds later need not be added here: the first table that has it shows that it exists.
