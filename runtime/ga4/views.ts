@@ -84,13 +84,13 @@ export function ga4Views(
   const { inSchema } = snowflakeNames(settings.deployment);
   const tableOf = (type: ExportType) => dialect.name(inSchema(sinkName(property, type)));
   const names = ga4ViewNames(settings);
-  const passedThrough = ['SOURCE_TABLE_DATE'];
+  const passThrough = ['SOURCE_TABLE_DATE'];
 
   const views: [ObjectName, string][] = sinks.map((type) => [
     names.typed(type),
     typedQuery(dialect, knownColumns(notes, [type]), {
       lists: EVENT_EXPORTS.includes(type) ? EVENT_LISTS : USER_LISTS,
-      passThrough: passedThrough,
+      passThrough,
       rows: tableOf(type),
     }),
   ]);
@@ -98,7 +98,7 @@ export function ga4Views(
   if (events.length > 0) {
     const query = typedQuery(dialect, knownColumns(notes, events), {
       lists: EVENT_LISTS,
-      passThrough: [...passedThrough, 'SOURCE_EXPORT'],
+      passThrough: [...passThrough, 'SOURCE_EXPORT'],
       rows: bestRows(events.map((type) => ({ type, table: tableOf(type) }))),
     });
     views.push([names.events, query]);

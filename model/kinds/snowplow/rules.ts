@@ -3,7 +3,7 @@ import { type ConfigProblem, lenient, lenientList, type RawConfig } from '../../
 import type { Config } from '../../config/schema.ts';
 import { flag, snowflakeName } from '../../config/values.ts';
 import { keyPairOf } from '../../names.ts';
-import { breaksGoogleAuth, NODE_REMEDY } from '../../node-versions.ts';
+import { breaksGoogleSdk, NODE_REMEDY } from '../../node-versions.ts';
 import { isOwnTable, OWN_TABLE } from '../ga4/rules.ts';
 import { DEFAULT_TABLE, tableReference } from './config.ts';
 
@@ -82,8 +82,8 @@ export function snowplowWarnings(config: Config): string[] {
   const running = config.snowplow.filter(({ retired }) => !retired);
   const warnings = running.flatMap(({ name, image }) => {
     const version = /(?:^|\/)node:([\d.]+)/.exec(image)?.[1] ?? '';
-    return breaksGoogleAuth(version)
-      ? `${name} runs on ${image}, which breaks Google's auth library; ${NODE_REMEDY}`
+    return breaksGoogleSdk(version)
+      ? `${name} runs on ${image}, which breaks Google's Storage SDK; ${NODE_REMEDY}`
       : [];
   });
   if (running.length > 0 && !keyPairOf(config, 'snowplow')) {

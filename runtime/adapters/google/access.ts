@@ -1,5 +1,5 @@
 import { type AuthClient, GoogleAuth, Impersonated, JWT, OAuth2Client } from 'google-auth-library';
-import { breaksGoogleAuth, NODE_REMEDY } from '../../../model/node-versions.ts';
+import { breaksGoogleSdk, NODE_REMEDY } from '../../../model/node-versions.ts';
 import { FirnError } from '../../core/errors.ts';
 import { DEFAULT_RETRY_POLICY, type RetryPolicy } from '../../core/retry-policy.ts';
 import { callGoogle } from './calls.ts';
@@ -24,8 +24,8 @@ async function ownClient(token: string | undefined): Promise<AuthClient> {
 }
 
 export function checkNodeVersion(version: string): void {
-  if (!breaksGoogleAuth(version)) return;
-  const message = `Node ${version} breaks Google's auth library, which then reports "Premature close"`;
+  if (!breaksGoogleSdk(version)) return;
+  const message = `Node ${version} breaks Google's Storage SDK, which then reports "Premature close"`;
   throw new FirnError('refused', message, NODE_REMEDY);
 }
 
