@@ -17,106 +17,65 @@ export const program = new Command('firn')
   .configureHelp({ showGlobalOptions: true })
   .exitOverride();
 
-type Action = (options: never, ...args: never[]) => ExitStatus | Promise<ExitStatus>;
+type Action = (options: GlobalOptions, ...args: unknown[]) => ExitStatus | Promise<ExitStatus>;
 
-/** A command's module is loaded only when it runs. */
-function command(usage: string, description: string, load: () => Promise<{ default: Action }>) {
-  return program
+/** A command is the default export of the file of its name, which is loaded only when it runs. */
+const command = (usage: string, description: string) =>
+  program
     .command(usage)
     .description(description)
     .action(async function () {
-      const action = (await load()).default as (
-        options: GlobalOptions,
-        ...args: unknown[]
-      ) => ReturnType<Action>;
-      process.exitCode = await action(this.optsWithGlobals(), ...this.processedArgs);
+      const module: { default: Action } = await import(`./commands/${this.name()}.js`);
+      process.exitCode = await module.default(this.optsWithGlobals(), ...this.processedArgs);
     });
-}
 
-command(
-  'demo',
-  'play all four pipelines in .firn-demo, with no account',
-  () => import('./commands/demo.ts'),
-);
-command('init', 'write a starter config', () => import('./commands/init.ts'))
+command('demo', 'play all four pipelines in .firn-demo, with no account');
+command('init', 'write a starter config')
   .option('--github <owner/repo>', 'add workflows and their bootstrap; also as owner@id/repo@id')
   .option('--overwrite', 'with --github: write those files anew');
-command('validate', 'check the config and its lock file', () => import('./commands/validate.ts'));
-command('synth', 'write the stacks to cdktf.out', () => import('./commands/synth.ts'));
-command(
-  'plan [stacks...]',
-  'show what a deploy would change',
-  () => import('./commands/plan.ts'),
-).option('--verbose', "add Terraform's own plans");
-command(
-  'deploy [stacks...]',
-  'plan, check and apply the stacks',
-  () => import('./commands/deploy.ts'),
-)
+command('validate', 'check the config and its lock file');
+command('synth', 'write the stacks to cdktf.out');
+command('plan [stacks...]', 'show what a deploy would change').option(
+  '--verbose',
+  "add Terraform's own plans",
+);
+command('deploy [stacks...]', 'plan, check and apply the stacks')
   .option('--auto-approve', 'apply without asking')
   .option('--verbose', "add Terraform's own plans");
-command(
-  'forget <what>',
-  'stop managing what the config has dropped, and keep its data',
-  () => import('./commands/forget.ts'),
+command('forget <what>', 'stop managing what the config has dropped, and keep its data');
+command('grants', 'print the grants to ask other teams for');
+command('keypair', "make Snowplow's Snowflake key, in Secret Manager");
+command('run [name]', 'load all that is new, now');
+command('status [name]', 'show freshness, loads and errors').option(
+  '--check',
+  'exit 1 if something needs a person',
 );
-command('grants', 'print the grants to ask other teams for', () => import('./commands/grants.ts'));
-command(
-  'keypair',
-  "make Snowplow's Snowflake key, in Secret Manager",
-  () => import('./commands/keypair.ts'),
-);
-command('run [name]', 'load all that is new, now', () => import('./commands/run.ts'));
-command(
-  'status [name]',
-  'show freshness, loads and errors',
-  () => import('./commands/status.ts'),
-).option('--check', 'exit 1 if something needs a person');
-command(
-  'reload [name]',
-  'request a reload, which the next run does',
-  () => import('./commands/reload.ts'),
-)
+command('reload [name]', 'request a reload, which the next run does')
   .option('--type <export>', 'one GA4 export, such as daily, or one history table')
   .option('--from <date>', 'the first date, as 2026-01-31')
   .option('--to <date>', 'the last date')
   .option('--force', 'replace a slice even if it loses most of its rows')
   .option('--cancel <id>', 'cancel an open request');
-command(
-  'report [name]',
-  'write the status as one HTML page',
-  () => import('./commands/report.ts'),
-).option('--out <file>', 'write to this file, not to stdout');
-command('pause [name]', 'stop loading until resumed', () => import('./commands/pause.ts'));
-command('resume [name]', 'end a pause', () => import('./commands/resume.ts'));
-command(
-  'verify [name]',
-  'compare source and sink, slice by slice',
-  () => import('./commands/verify.ts'),
-)
+command('report [name]', 'write the status as one HTML page').option(
+  '--out <file>',
+  'write to this file, not to stdout',
+);
+command('pause [name]', 'stop loading until resumed');
+command('resume [name]', 'end a pause');
+command('verify [name]', 'compare source and sink, slice by slice')
   .option('--from <date>', 'the first date, as 2026-01-31')
   .option('--to <date>', 'the last date')
   .option('--repair', 'request a reload of each slice that differs');
-command(
-  'doctor [name]',
-  'check the set-up, and send a canary through',
-  () => import('./commands/doctor.ts'),
-).option('--before-deploy', 'change nothing, and list what would stop a first deploy');
-command(
-  'replay <name>',
-  "try a history pipeline's dead letters again",
-  () => import('./commands/replay.ts'),
+command('doctor [name]', 'check the set-up, and send a canary through').option(
+  '--before-deploy',
+  'change nothing, and list what would stop a first deploy',
 );
-command(
-  'migrate <name>',
-  "take over from Snowflake's GA4 connector, or Snowplow's RDB Loader",
-  () => import('./commands/migrate.ts'),
-)
+command('replay <name>', "try a history pipeline's dead letters again");
+command('migrate <name>', "take over from Snowflake's GA4 connector, or Snowplow's RDB Loader")
   .option('--from <place>', "the connector's database.schema, or the old events table")
   .option('--apply', 'make the changes; without this they are only shown');
-command(
-  'estimate [name]',
-  'price a month, by service and interval',
-  () => import('./commands/estimate.ts'),
-).option('--events-per-day <count>', 'assume this many a pipeline, as 1M, and read no source');
-command('sql <query>', 'query the local warehouse', () => import('./commands/sql.ts'));
+command('estimate [name]', 'price a month, by service and interval').option(
+  '--events-per-day <count>',
+  'assume this many a pipeline, as 1M, and read no source',
+);
+command('sql <query>', 'query the local warehouse');
