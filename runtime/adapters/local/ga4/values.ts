@@ -1,79 +1,10 @@
 import { isLosslessNumber, isNumber, LosslessNumber } from 'lossless-json';
 import { sliceOfTable } from '../../../../model/kinds/ga4/export-types.ts';
+import { GA4_FIELDS } from '../../../../model/kinds/ga4/fields.ts';
 import { isRecord, type JsonRow } from '../../../core/json.ts';
 import { shownValue } from '../files/json-rows.ts';
 import { nonFinite } from '../files/json-text.ts';
 import { booleanOf, decimalOf, floatOf } from '../files/spellings.ts';
-
-/** Dotted paths. An array on the way stands for each of its elements. */
-type FieldPaths = readonly string[];
-
-const EVENT_INTEGERS = [
-  'event_timestamp',
-  'event_previous_timestamp',
-  'event_bundle_sequence_id',
-  'event_server_timestamp_offset',
-  'event_original_occurrence_timestamp',
-  'event_params.value.int_value',
-  'user_first_touch_timestamp',
-  'user_properties.value.int_value',
-  'user_properties.value.set_timestamp_micros',
-  'batch_event_index',
-  'batch_page_id',
-  'batch_ordering_id',
-  'device.time_zone_offset_seconds',
-  'ecommerce.total_item_quantity',
-  'ecommerce.unique_items',
-  'items.quantity',
-  'items.item_params.value.int_value',
-];
-
-const USER_INTEGERS = [
-  'user_info.last_active_timestamp_micros',
-  'user_info.user_first_touch_timestamp_micros',
-  'audiences.id',
-  'audiences.membership_start_timestamp_micros',
-  'audiences.membership_expiry_timestamp_micros',
-  'user_properties.value.set_timestamp_micros',
-  'user_ltv.sessions',
-  'user_ltv.engagement_time_millis',
-  'user_ltv.purchases',
-  'user_ltv.engaged_sessions',
-  'user_ltv.session_duration_micros',
-];
-
-const EVENT_FLOATS = [
-  'event_value_in_usd',
-  'user_ltv.revenue',
-  'publisher.ad_revenue_in_usd',
-  ...['event_params', 'user_properties', 'items.item_params'].flatMap((list) => [
-    `${list}.value.float_value`,
-    `${list}.value.double_value`,
-  ]),
-  ...[
-    'ecommerce.purchase_revenue',
-    'ecommerce.refund_value',
-    'ecommerce.shipping_value',
-    'ecommerce.tax_value',
-    'items.price',
-    'items.item_revenue',
-    'items.item_refund',
-  ].flatMap((amount) => [amount, `${amount}_in_usd`]),
-];
-
-const USER_FLOATS = [
-  'user_ltv.revenue_in_usd',
-  'predictions.in_app_purchase_score_7d',
-  'predictions.purchase_score_7d',
-  'predictions.churn_score_7d',
-  'predictions.revenue_28d_in_usd',
-];
-
-const isUserTable = (table: string) => sliceOfTable(table)?.type.endsWith('users');
-
-/** The INTEGER fields of a GA4 table. A JSONL file has no schema that would name them. */
-export const ga4IntegerFields = (table: string): FieldPaths =>
-  isUserTable(table) ? USER_INTEGERS : EVENT_INTEGERS;
 
 interface ValueType {
   readonly name: string;
@@ -127,13 +58,11 @@ function restore(value: unknown, type: ValueType, keys: readonly string[], depth
  * integers, and its console floats and booleans too.
  */
 export function ga4TypeRestorer(table: string): (row: JsonRow) => void {
-  const typed = (type: ValueType, paths: FieldPaths) =>
-    paths.map((path) => ({ type, keys: path.split('.') }));
-  const fields = [
-    ...typed(INTEGER, ga4IntegerFields(table)),
-    ...typed(FLOAT, isUserTable(table) ? USER_FLOATS : EVENT_FLOATS),
-    ...typed(BOOLEAN, [isUserTable(table) ? 'audiences.npa' : 'is_active_user']),
-  ];
+  const types = { string: undefined, int: INTEGER, float: FLOAT, bool: BOOLEAN };
+  const fields = GA4_FIELDS[sliceOfTable(table)?.type ?? 'daily'].flatMap((field) => {
+    const type = types[field.type];
+    return type ? { type, keys: field.path.split('.') } : [];
+  });
   return (row) => {
     for (const { type, keys } of fields) restore(row, type, keys);
   };

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { sliceOfTable } from '../../../../model/kinds/ga4/export-types.ts';
+import { GA4_FIELDS } from '../../../../model/kinds/ga4/fields.ts';
 import { HOUR_MS, isoTime } from '../../../../model/time.ts';
-import { ga4IntegerFields } from '../../../../runtime/adapters/local/ga4/values.ts';
 import { Project } from '../../../support/folder.ts';
 import { hasSamples, sampleEvents, samplePath, splitSample } from '../../../support/samples.ts';
 
@@ -49,5 +50,6 @@ test.skipIf(!hasSamples).each([
   ['pseudonymous-users', 'pseudonymous_users_20260309'],
 ])('the integer fields of %s are those of its published schema', (schema, table) => {
   const fields = JSON.parse(readFileSync(samplePath(`schemas/ga4-${schema}.json`), 'utf8'));
-  expect(ga4IntegerFields(table).toSorted()).toEqual(integersOf(fields).sort());
+  const integers = GA4_FIELDS[sliceOfTable(table).type].filter(({ type }) => type === 'int');
+  expect(integers.map(({ path }) => path).sort()).toEqual(integersOf(fields).sort());
 });
