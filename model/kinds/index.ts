@@ -4,7 +4,12 @@ import type { Kind } from './kind.ts';
 import { snowplowKind } from './snowplow/kind.ts';
 import { syncKind } from './sync/kind.ts';
 
-const LISTED = { ga4: ga4Kind, sync: syncKind, history: historyKind, snowplow: snowplowKind };
+const LISTED = {
+  ga4: ga4Kind,
+  sync: syncKind,
+  history: historyKind,
+  snowplow: snowplowKind,
+};
 
 export type PipelineKind = keyof typeof LISTED;
 export type KindSchema<Name extends PipelineKind> = (typeof LISTED)[Name]['schema'];
