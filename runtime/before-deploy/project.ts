@@ -11,7 +11,7 @@ import { KINDS } from '../../model/kinds/index.ts';
 import { kindApis, kindsInUse, needsStaging } from '../../model/pipelines.ts';
 import type { GoogleAccess } from '../adapters/google/access.ts';
 import { missingBucketPermissions, missingPermissions } from '../adapters/google/permissions.ts';
-import { callRest } from '../adapters/google/rest.ts';
+import { callRest, listRest } from '../adapters/google/rest.ts';
 import { type Checklist, ensure } from '../core/checklist.ts';
 import { FirnError } from '../core/errors.ts';
 import { checkIfAllowed, withRemedy } from './checks.ts';
@@ -84,23 +84,12 @@ async function stateBucket(access: GoogleAccess, bucket: string): Promise<string
 
 async function schedulerRegion(access: GoogleAccess, { google }: Config): Promise<string> {
   const region = google.schedulerRegion ?? google.region;
-  const reply = z.object({
-    locations: z.array(z.object({ locationId: z.string() })).default([]),
-    nextPageToken: z.string().optional(),
+  const regions = await listRest(access, {
+    service: 'cloudscheduler',
+    path: `v1/projects/${access.project}/locations`,
+    key: 'locations',
+    item: z.object({ locationId: z.string() }).transform(({ locationId }) => locationId),
   });
-  const regions: string[] = [];
-  let pageToken: string | undefined;
-  do {
-    const path = `v1/projects/${access.project}/locations`;
-    const page = await callRest(access, {
-      service: 'cloudscheduler',
-      path,
-      params: pageToken ? { pageToken } : {},
-      reply,
-    });
-    regions.push(...page.locations.map(({ locationId }) => locationId));
-    pageToken = page.nextPageToken;
-  } while (pageToken);
   const near = regions.filter((it) => it.split('-')[0] === region.split('-')[0]);
   ensure(
     regions.includes(region),

@@ -3,7 +3,7 @@ import { isoTime, MINUTE_MS } from '../../../model/time.ts';
 import { FirnError } from '../../core/errors.ts';
 import type { TransferStatus, Transfers } from '../../history/ports.ts';
 import type { GoogleAccess } from './access.ts';
-import { callRest, type RestCall } from './rest.ts';
+import { callRest, listRest } from './rest.ts';
 
 const SERVICE = 'bigquerydatatransfer';
 const MAX_PAGE_SIZE = 1000;
@@ -24,12 +24,6 @@ const runSchema = z.object({
 type Run = z.output<typeof runSchema>;
 const startOf = ({ startTime, scheduleTime }: Run): number => startTime ?? scheduleTime ?? 0;
 
-const pageSchema = z.object({
-  transferConfigs: z.array(configSchema).default([]),
-  transferRuns: z.array(runSchema).default([]),
-  nextPageToken: z.string().optional(),
-});
-
 /** Uses REST, because Google's gRPC client would triple the bundle for four calls. */
 export class DataTransfer implements Transfers {
   readonly scheduled = true;
@@ -43,22 +37,16 @@ export class DataTransfer implements Transfers {
     this.#displayName = displayName;
   }
 
-  async *#pages(path: string, params: RestCall<unknown>['params']) {
-    for (let next = params; next; ) {
-      const call = { service: SERVICE, path: `v1/${path}`, params: next, reply: pageSchema };
-      const page = await callRest(this.#access, call);
-      yield page;
-      next = page.nextPageToken ? { ...params, pageToken: page.nextPageToken } : undefined;
-    }
-  }
-
   async #config(table: string) {
-    const parent = `projects/${this.#access.project}/locations/${this.#location}/transferConfigs`;
+    const configs = await listRest(this.#access, {
+      service: SERVICE,
+      path: `v1/projects/${this.#access.project}/locations/${this.#location}/transferConfigs`,
+      params: { dataSourceIds: 'google_cloud_storage' },
+      key: 'transferConfigs',
+      item: configSchema,
+    });
     const wanted = this.#displayName(table);
-    const found = [];
-    for await (const page of this.#pages(parent, { dataSourceIds: 'google_cloud_storage' })) {
-      found.push(...page.transferConfigs.filter(({ displayName }) => displayName === wanted));
-    }
+    const found = configs.filter(({ displayName }) => displayName === wanted);
     const [config, duplicate] = found;
     if (config && !duplicate) return config;
     const remedy = duplicate
@@ -68,12 +56,14 @@ export class DataTransfer implements Transfers {
   }
 
   /** Reads every page, since Google promises no order. Google keeps runs for 90 days. */
-  async #runs(config: string, states: readonly string[]): Promise<Run[]> {
-    const runs: Run[] = [];
-    for await (const page of this.#pages(`${config}/runs`, { states, pageSize: MAX_PAGE_SIZE })) {
-      runs.push(...page.transferRuns);
-    }
-    return runs;
+  #runs(config: string, states: readonly string[]): Promise<Run[]> {
+    return listRest(this.#access, {
+      service: SERVICE,
+      path: `v1/${config}/runs`,
+      params: { states, pageSize: MAX_PAGE_SIZE },
+      key: 'transferRuns',
+      item: runSchema,
+    });
   }
 
   async status(table: string): Promise<TransferStatus> {

@@ -1,5 +1,5 @@
 import { stringify } from 'node:querystring';
-import type { z } from 'zod';
+import { z } from 'zod';
 import type { GoogleAccess } from './access.ts';
 import { callGoogle } from './calls.ts';
 
@@ -31,4 +31,20 @@ export async function callRest<T>(
     client.request({ method, url, data: body }),
   );
   return call.reply.parse(data);
+}
+
+const pageSchema = z.looseObject({ nextPageToken: z.string().optional() });
+
+/** Reads every page of a list. A page has its items under `key`. */
+export async function listRest<T>(
+  access: GoogleAccess,
+  call: Pick<RestCall<T>, 'service' | 'path' | 'params'> & { key: string; item: z.ZodType<T> },
+): Promise<T[]> {
+  const items: T[] = [];
+  for (let params = call.params; ; ) {
+    const page = await callRest(access, { ...call, params, reply: pageSchema });
+    items.push(...z.array(call.item).default([]).parse(page[call.key]));
+    if (!page.nextPageToken) return items;
+    params = { ...call.params, pageToken: page.nextPageToken };
+  }
 }
