@@ -8,26 +8,14 @@ import type { Config } from '../../model/config/schema.ts';
 import { KINDS } from '../../model/kinds/index.ts';
 import { snowflakeNames, snowflakeOf } from '../../model/names.ts';
 import { needsStaging, pipelinesOf, snowflakeKinds } from '../../model/pipelines.ts';
-import { quoteName, snowflakeString } from '../../model/quoting.ts';
+import { quoteName } from '../../model/quoting.ts';
+import { showObject } from '../adapters/snowflake/dialect.ts';
 import { Privileges } from '../adapters/snowflake/privileges.ts';
 import { type Checklist, ensure } from '../core/checklist.ts';
 import { FirnError } from '../core/errors.ts';
-import { type Connection, type Row, Sql } from '../ports/sql.ts';
+import { type Connection, Sql } from '../ports/sql.ts';
 
 // SHOW and these functions need no warehouse.
-
-async function show(
-  connection: Connection,
-  type: string,
-  name: string,
-  within = '',
-): Promise<Row | undefined> {
-  const rows = await connection.query(
-    new Sql(`SHOW ${type}S LIKE ${snowflakeString(name)}${within}`),
-  );
-  // In LIKE, an underscore stands for any character.
-  return rows.find((row) => row.name === name);
-}
 
 function privileges(config: Config, role: string, held: Privileges): string {
   const missing = [
@@ -72,9 +60,9 @@ async function checkObjects(
   const names = snowflakeNames(config);
   const { existing } = snowflakeOf(config);
   const kinds = snowflakeKinds(config);
-  const database = await show(connection, 'DATABASE', names.database);
+  const database = await showObject(connection, 'DATABASE', [names.database]);
   const showSchema = async (name: string) =>
-    database && show(connection, 'SCHEMA', name, ` IN DATABASE ${quoteName(names.database)}`);
+    database && showObject(connection, 'SCHEMA', [names.database, name]);
   const owns = (type: string, name: string) =>
     held.has({ privilege: 'OWNERSHIP', type, name, grantOption: false });
   const isDeployed = (await showSchema(names.landingSchema)) !== undefined;
@@ -104,9 +92,10 @@ async function checkObjects(
   for (const [key, type, all] of objects) {
     for (const name of new Set(all)) {
       await checks.check(`${type.toLowerCase()} ${name}`, async () => {
-        const found = await (type === 'SCHEMA' ? showSchema(name) : show(connection, type, name));
-        const path = type === 'SCHEMA' ? `${names.database}.${name}` : name;
-        const isOwner = owns(type, path);
+        const path = type === 'SCHEMA' ? [names.database, name] : [name];
+        const found =
+          type === 'SCHEMA' ? await showSchema(name) : await showObject(connection, type, path);
+        const isOwner = owns(type, path.join('.'));
         if (!existing.includes(key)) {
           ensure(
             !found || (isDeployed && isOwner),

@@ -27,7 +27,7 @@ export const createSnowflakeView =
     return {
       statements: [...create, ...share],
       async update(connection) {
-        const old = await showObject(connection, 'VIEWS', name);
+        const old = await showObject(connection, 'VIEW', name);
         // `text` is the statement that made the view. A current view is left alone, because
         // replacing it drops its policies and makes the streams on it stale.
         const isCurrent = String(old?.text).endsWith(query);

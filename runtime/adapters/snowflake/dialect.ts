@@ -1,16 +1,14 @@
 import { COLUMN_TYPES } from '../../../model/layouts.ts';
-import type { ObjectName } from '../../../model/names.ts';
 import { quoteName, snowflakeString } from '../../../model/quoting.ts';
 import { type Connection, type Dialect, Sql, sql } from '../../ports/sql.ts';
 
-/** An object's row in SHOW, which needs no running warehouse. */
-export async function showObject(
-  connection: Connection,
-  type: 'TABLES' | 'VIEWS',
-  object: ObjectName,
-) {
-  const [database, schema, name] = object;
-  const show = `SHOW ${type} LIKE ${snowflakeString(name)} IN SCHEMA ${quoteName(database, schema)}`;
+/** An object's row in SHOW, which needs no running warehouse. `path` ends with its own name. */
+export async function showObject(connection: Connection, type: string, path: readonly string[]) {
+  const name = path.at(-1) ?? '';
+  const parent = path.slice(0, -1);
+  const parentType = parent.length === 1 ? 'DATABASE' : 'SCHEMA';
+  const within = parent.length > 0 ? ` IN ${parentType} ${quoteName(...parent)}` : '';
+  const show = `SHOW ${type}S LIKE ${snowflakeString(name)}${within}`;
   // LIKE may match other names too, since an underscore stands for any character.
   return (await connection.query(new Sql(show))).find((row) => row.name === name);
 }
@@ -20,7 +18,7 @@ export const snowflakeDialect: Dialect = {
   foreignTable: (name) => new Sql(quoteName(...name)),
   columnOf: (row) => ({ name: String(row.name), type: String(row.type) }),
   async rowCount(connection, table) {
-    const row = await showObject(connection, 'TABLES', table);
+    const row = await showObject(connection, 'TABLE', table);
     return row && Number(row.rows);
   },
   types: COLUMN_TYPES,
