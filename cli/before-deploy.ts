@@ -41,7 +41,7 @@ async function checkDeployerInSnowflake(checks: Checklist, config: Config, role:
       ...(token && { SNOWFLAKE_TOKEN: token.value }),
     });
     return await new SnowflakeDatabase(login, DEFAULT_RETRY_POLICY).connect((connection) =>
-      checkSnowflake(checks, connection, config, role),
+      checkSnowflake({ checks, connection, config }, role),
     );
   } catch (error) {
     await checks.check('Snowflake', () => Promise.reject(error));
@@ -49,11 +49,7 @@ async function checkDeployerInSnowflake(checks: Checklist, config: Config, role:
   }
 }
 
-async function checkDeployerInGoogle(
-  checks: Checklist,
-  config: Config,
-  snowflakeIds: string[] | undefined,
-): Promise<void> {
+async function checkDeployerInGoogle(checks: Checklist, config: Config, snowflakeIds?: string[]) {
   const { project } = config.google;
   const access = googleAccess(project).catch(
     withRemedy('log in with `gcloud auth application-default login`'),
@@ -64,8 +60,9 @@ async function checkDeployerInGoogle(
   );
   if (!isReached)
     return checks.skip('the rest of Google Cloud', 'it needs a login that may see the project');
-  await checkProject(checks, await access, config, snowflakeIds);
-  await checkInputs(checks, await access, config);
+  const context = { checks, access: await access, config };
+  await checkProject(context, snowflakeIds);
+  await checkInputs(context);
 }
 
 /** Everything that would stop a first deploy, as the one who deploys. It only reads. */

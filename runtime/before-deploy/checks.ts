@@ -1,5 +1,14 @@
-import type { Check, Checklist } from '../core/checklist.ts';
+import type { Config } from '../../model/config/schema.ts';
+import type { GoogleAccess } from '../adapters/google/access.ts';
+import type { Checklist } from '../core/checklist.ts';
 import { FirnError, isKind } from '../core/errors.ts';
+
+/** What the checks of Google Cloud share. `access` is the deployer's own. */
+export interface GoogleContext {
+  readonly checks: Checklist;
+  readonly access: GoogleAccess;
+  readonly config: Config;
+}
 
 /** Replaces an adapter's remedy, which assumes a deployment that does not exist yet. */
 export const withRemedy =
@@ -8,19 +17,3 @@ export const withRemedy =
     if (!isKind(error, 'denied', 'not-found')) throw error;
     throw new FirnError('refused', error.message, remedy, { cause: error });
   };
-
-/** Checks what a deployer need not be allowed to see. A denial proves nothing, so it only warns. */
-export async function checkIfAllowed(
-  checks: Checklist,
-  check: string,
-  remedy: string,
-  run: Check,
-): Promise<void> {
-  const result = run();
-  const error = await result.then(
-    () => undefined,
-    (error: unknown) => error,
-  );
-  if (isKind(error, 'denied')) checks.warn(check, `not checked: ${error.message}`, remedy);
-  else await checks.check(check, () => result);
-}

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import type { Config } from '../../model/config/schema.ts';
 import { KINDS } from '../../model/kinds/index.ts';
 import type { DatasetName } from '../../model/names.ts';
 import {
@@ -11,11 +10,11 @@ import {
 } from '../../model/pipelines.ts';
 import type { GoogleAccess } from '../adapters/google/access.ts';
 import { unlessStatus } from '../adapters/google/calls.ts';
-import { missingPermissions } from '../adapters/google/permissions.ts';
+import { missingPermissions, missingProjectPermissions } from '../adapters/google/permissions.ts';
 import { callRest } from '../adapters/google/rest.ts';
-import { type Checklist, ensure } from '../core/checklist.ts';
+import { ensure } from '../core/checklist.ts';
 import { FirnError } from '../core/errors.ts';
-import { checkIfAllowed, withRemedy } from './checks.ts';
+import { type GoogleContext, withRemedy } from './checks.ts';
 
 const datasetPath = ({ project, dataset }: DatasetName) =>
   `bigquery/v2/projects/${project}/datasets/${dataset}`;
@@ -45,26 +44,19 @@ async function mayGrantOn(access: GoogleAccess, name: DatasetName): Promise<bool
         .length === 0
     );
   }
-  const missing = await missingPermissions(
-    access,
-    'cloudresourcemanager',
-    `v1/projects/${name.project}`,
-    ['bigquery.datasets.update'],
-  );
+  const missing = await missingProjectPermissions(access, name.project, [
+    'bigquery.datasets.update',
+  ]);
   if (missing.length === 0) return true;
   throw new FirnError('denied', 'it has no table by which to test who may grant on it', '');
 }
 
-function checkSource(
-  checks: Checklist,
-  access: GoogleAccess,
-  source: SourceDatasetUse,
-): Promise<void> {
+function checkSource({ checks, access }: GoogleContext, source: SourceDatasetUse): Promise<void> {
   const { project, dataset, location, existingGrant } = source;
   const own =
     'have its owner grant the deployer roles/bigquery.dataOwner, or set existingGrant: true';
   const remedy = existingGrant ? '`firn doctor` checks it after the deploy, as the runtime' : own;
-  return checkIfAllowed(checks, `dataset ${project}.${dataset}`, remedy, async () => {
+  return checks.checkIfAllowed(`dataset ${project}.${dataset}`, remedy, async () => {
     const reading = readDataset(access, source);
     const found = await (existingGrant ? reading : reading.catch(withRemedy(own)));
     ensure(found !== undefined, 'it does not exist', KINDS[source.kind].sources?.ifAbsent ?? '');
@@ -85,11 +77,11 @@ function checkSource(
   });
 }
 
-async function ownDataset(access: GoogleAccess, { name }: Config, kind: string, dataset: string) {
+async function ownDataset({ access, config }: GoogleContext, kind: string, dataset: string) {
   const found = await readDataset(access, { project: access.project, dataset });
   if (!found) return 'the name is free';
   ensure(
-    found.labels.firn === name,
+    found.labels.firn === config.name,
     'it exists, and Firn did not make it',
     `choose another dataset for the ${kind} pipeline`,
   );
@@ -110,39 +102,33 @@ async function topic(access: GoogleAccess, path: string): Promise<string> {
 }
 
 /** What the config names in Google Cloud, and no stack makes. */
-export async function checkInputs(
-  checks: Checklist,
-  access: GoogleAccess,
-  config: Config,
-): Promise<void> {
+export async function checkInputs(context: GoogleContext): Promise<void> {
+  const { checks, access, config } = context;
   const sources = sourceDatasets(config).filter(({ retired }) => !retired);
   for (const source of new Map(sources.map((it) => [JSON.stringify(it), it])).values())
-    await checkSource(checks, access, source);
+    await checkSource(context, source);
   for (const { kind, settings } of pipelinesOf(config)) {
     const dataset = KINDS[kind].ownDataset?.(settings);
     if (dataset === undefined) continue;
     const remedy = 'to check it, get roles/bigquery.admin';
-    await checkIfAllowed(checks, `dataset ${dataset}`, remedy, () =>
-      ownDataset(access, config, kind, dataset),
+    await checks.checkIfAllowed(`dataset ${dataset}`, remedy, () =>
+      ownDataset(context, kind, dataset),
     );
   }
   for (const path of pubsubTopics(config)) {
     await checks.check(`topic ${path}`, () => topic(access, path));
   }
 
-  const exists = (check: string, service: string, path: string, ifAbsent: string) =>
-    checkIfAllowed(
-      checks,
-      check,
-      `enable ${service}.googleapis.com and get a role that may view it, or else: ${ifAbsent}`,
-      async () => {
-        const found = await callRest(access, { service, path, reply: z.object({}) }).catch(
-          unlessStatus(404),
-        );
-        ensure(found !== undefined, 'it does not exist', ifAbsent);
-        return 'it exists';
-      },
-    );
+  function exists(check: string, service: string, path: string, ifAbsent: string) {
+    const remedy = `enable ${service}.googleapis.com and get a role that may view it, or else: ${ifAbsent}`;
+    return checks.checkIfAllowed(check, remedy, async () => {
+      const found = await callRest(access, { service, path, reply: z.object({}) }).catch(
+        unlessStatus(404),
+      );
+      ensure(found !== undefined, 'it does not exist', ifAbsent);
+      return 'it exists';
+    });
+  }
   // A version's metadata, and never its value.
   const secret = (name: string, ifAbsent: string) =>
     exists(

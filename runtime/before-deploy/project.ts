@@ -10,11 +10,14 @@ import {
 import { KINDS } from '../../model/kinds/index.ts';
 import { kindApis, kindsInUse, needsStaging } from '../../model/pipelines.ts';
 import type { GoogleAccess } from '../adapters/google/access.ts';
-import { missingBucketPermissions, missingPermissions } from '../adapters/google/permissions.ts';
+import {
+  missingBucketPermissions,
+  missingProjectPermissions,
+} from '../adapters/google/permissions.ts';
 import { callRest, listRest } from '../adapters/google/rest.ts';
-import { type Checklist, ensure } from '../core/checklist.ts';
+import { ensure } from '../core/checklist.ts';
 import { FirnError } from '../core/errors.ts';
-import { checkIfAllowed, withRemedy } from './checks.ts';
+import { type GoogleContext, withRemedy } from './checks.ts';
 
 const service = 'cloudresourcemanager';
 
@@ -54,12 +57,9 @@ async function billing(access: GoogleAccess): Promise<string> {
 async function roles(access: GoogleAccess, config: Config): Promise<string> {
   const needed = deployerGoogleRoles(config);
   const permissions = needed.flatMap((role) => GOOGLE_ROLES[role]);
-  const missing = await missingPermissions(
-    access,
-    service,
-    `v1/projects/${access.project}`,
-    permissions,
-  ).catch(withRemedy('mend the check of the project first'));
+  const missing = await missingProjectPermissions(access, access.project, permissions).catch(
+    withRemedy('mend the check of the project first'),
+  );
   const toGrant = needed.filter((role) => GOOGLE_ROLES[role].some((it) => missing.includes(it)));
   ensure(
     missing.length === 0,
@@ -138,65 +138,44 @@ async function allowedCustomers(access: GoogleAccess): Promise<string[] | undefi
 }
 
 /** `snowflakeIds` are the customer ids of Snowflake's service accounts, if the deployer may ask for them. */
-async function checkSharing(
-  checks: Checklist,
-  access: GoogleAccess,
-  snowflakeIds: readonly string[] | undefined,
-) {
+async function checkSharing({ checks, access }: GoogleContext, snowflakeIds?: readonly string[]) {
   const remedy = `have a Google administrator add ${snowflakeIds?.join(', ') ?? 'the snowflake-customer-directory-id of SYSTEM$GET_SNOWFLAKE_PLATFORM_INFO(), which ACCOUNTADMIN can call,'} to the constraint iam.allowedPolicyMemberDomains`;
-  await checkIfAllowed(
-    checks,
-    'domain-restricted sharing',
-    `if your organisation restricts it, ${remedy}`,
-    async () => {
-      const allowed = await allowedCustomers(access);
-      if (!allowed) return 'not restricted';
-      const only = `only ${allowed.join(', ') || 'no one'} may be granted roles`;
-      // One id is the organisation's own.
-      if (!snowflakeIds && allowed.length > 1)
-        throw new FirnError('denied', `${only}, and Snowflake's id is unknown`, remedy);
-      ensure(
-        snowflakeIds?.every((id) => allowed.includes(id)) ?? false,
-        `${only}, which shuts out Snowflake's service accounts`,
-        remedy,
-      );
-      return "restricted, and Snowflake's id is allowed";
-    },
-  );
+  const ifDenied = `if your organisation restricts it, ${remedy}`;
+  await checks.checkIfAllowed('domain-restricted sharing', ifDenied, async () => {
+    const allowed = await allowedCustomers(access);
+    if (!allowed) return 'not restricted';
+    const only = `only ${allowed.join(', ') || 'no one'} may be granted roles`;
+    // One id is the organisation's own.
+    if (!snowflakeIds && allowed.length > 1)
+      throw new FirnError('denied', `${only}, and Snowflake's id is unknown`, remedy);
+    ensure(
+      snowflakeIds?.every((id) => allowed.includes(id)) ?? false,
+      `${only}, which shuts out Snowflake's service accounts`,
+      remedy,
+    );
+    return "restricted, and Snowflake's id is allowed";
+  });
 }
 
 /** What the deployer needs of the project and its organisation. */
-export async function checkProject(
-  checks: Checklist,
-  access: GoogleAccess,
-  config: Config,
-  snowflakeIds: readonly string[] | undefined,
-): Promise<void> {
-  const { project } = access;
+export async function checkProject(context: GoogleContext, snowflakeIds?: readonly string[]) {
+  const { checks, access, config } = context;
   const { backend } = config;
-  await checkIfAllowed(
-    checks,
-    'billing',
-    `to check it, run ${enable('cloudbilling', project)}`,
-    () => billing(access),
-  );
+  const needsApi = (api: string) => `to check it, run ${enable(api, access.project)}`;
+  await checks.checkIfAllowed('billing', needsApi('cloudbilling'), () => billing(access));
   await checks.check('roles', () => roles(access, config));
   if (backend) await checks.check('state bucket', () => stateBucket(access, backend.bucket));
   if (kindsInUse(config).some((kind) => KINDS[kind].runsAs === 'function')) {
-    await checkIfAllowed(
-      checks,
-      'Scheduler region',
-      `to check it, run ${enable('cloudscheduler', project)}`,
-      () => schedulerRegion(access, config),
+    await checks.checkIfAllowed('Scheduler region', needsApi('cloudscheduler'), () =>
+      schedulerRegion(access, config),
     );
   }
   if (kindApis(config).includes(TRANSFER_API)) {
-    await checkIfAllowed(
-      checks,
+    await checks.checkIfAllowed(
       'Data Transfer agent',
       'to check it, get roles/resourcemanager.projectIamAdmin',
       () => transferAgentRole(access),
     );
   }
-  if (config.snowflake && needsStaging(config)) await checkSharing(checks, access, snowflakeIds);
+  if (config.snowflake && needsStaging(config)) await checkSharing(context, snowflakeIds);
 }

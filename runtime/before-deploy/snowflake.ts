@@ -17,6 +17,13 @@ import { type Connection, Sql } from '../ports/sql.ts';
 
 // SHOW and these functions need no warehouse.
 
+/** What the checks of Snowflake share. `connection` is the deployer's own. */
+interface SnowflakeContext {
+  readonly checks: Checklist;
+  readonly connection: Connection;
+  readonly config: Config;
+}
+
 function privileges(config: Config, role: string, held: Privileges): string {
   const missing = [
     ...accountPrivileges(config)
@@ -34,7 +41,7 @@ function privileges(config: Config, role: string, held: Privileges): string {
   return `${role} has all that it needs`;
 }
 
-async function freeTableNames(connection: Connection, config: Config): Promise<string> {
+async function freeTableNames({ connection, config }: SnowflakeContext): Promise<string> {
   const { database, schema } = snowflakeNames(config);
   const rows = await connection.query(
     new Sql(`SHOW OBJECTS IN SCHEMA ${quoteName(database, schema)}`),
@@ -51,12 +58,8 @@ async function freeTableNames(connection: Connection, config: Config): Promise<s
   return `the deployer sees none of their names in ${schema}`;
 }
 
-async function checkObjects(
-  checks: Checklist,
-  connection: Connection,
-  config: Config,
-  held: Privileges,
-): Promise<void> {
+async function checkObjects(context: SnowflakeContext, held: Privileges): Promise<void> {
+  const { checks, connection, config } = context;
   const names = snowflakeNames(config);
   const { existing } = snowflakeOf(config);
   const kinds = snowflakeKinds(config);
@@ -75,7 +78,7 @@ async function checkObjects(
     return isDeployed ? 'this deployment made it' : 'the deployer sees none of this name';
   });
   if (!isDeployed && (await showSchema(names.schema))) {
-    await checks.check('tables', () => freeTableNames(connection, config));
+    await checks.check('tables', () => freeTableNames(context));
   }
   const objects = [
     ['database', 'DATABASE', [names.database]],
@@ -140,12 +143,8 @@ async function customerIds(connection: Connection): Promise<string[] | undefined
 }
 
 /** Checks the deployer's session. Returns the Google customer ids of Snowflake's service accounts. */
-export async function checkSnowflake(
-  checks: Checklist,
-  connection: Connection,
-  config: Config,
-  expectedRole: string,
-): Promise<string[] | undefined> {
+export async function checkSnowflake(context: SnowflakeContext, expectedRole: string) {
+  const { checks, connection, config } = context;
   const [session] = await connection.query(new Sql('SELECT CURRENT_ROLE() AS "ROLE"'));
   const role = String(session?.ROLE);
   await checks.check('Snowflake login', async () => `in the role ${role}`);
@@ -158,6 +157,6 @@ export async function checkSnowflake(
   }
   const held = await Privileges.of(connection, role);
   await checks.check('Snowflake grants', async () => privileges(config, role, held));
-  await checkObjects(checks, connection, config, held);
+  await checkObjects(context, held);
   return customerIds(connection);
 }

@@ -1,4 +1,4 @@
-import { FirnError, faultOf } from './errors.ts';
+import { FirnError, faultOf, isKind } from './errors.ts';
 import type { BaseState } from './state-parsing.ts';
 import type { StateStore } from './state-store.ts';
 
@@ -39,6 +39,17 @@ export class Checklist {
       this.findings.push({ check, result: 'failed', detail: message, remedy });
       return false;
     }
+  }
+
+  /** For what the caller need not be allowed to see. A denial proves nothing, so it only warns. */
+  async checkIfAllowed(check: string, remedy: string, run: Check): Promise<void> {
+    const result = run();
+    const error = await result.then(
+      () => undefined,
+      (error: unknown) => error,
+    );
+    if (isKind(error, 'denied')) this.warn(check, `not checked: ${error.message}`, remedy);
+    else await this.check(check, () => result);
   }
 
   warn(check: string, detail: string, remedy: string): void {

@@ -25,3 +25,6 @@ export async function missingBucketPermissions(
   const held = await callRest(access, { service: 'storage', path, params: { permissions }, reply });
   return permissions.filter((it) => !held.permissions.includes(it));
 }
+
+export const missingProjectPermissions = (access: GoogleAccess, id: string, wanted: string[]) =>
+  missingPermissions(access, 'cloudresourcemanager', `v1/projects/${id}`, wanted);
