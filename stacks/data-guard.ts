@@ -4,7 +4,7 @@ import { DATA_GUARD, stackGuardKey } from '../model/lock/entry.ts';
 import type { Lock } from '../model/lock/lock.ts';
 import { FOUNDATION_STACK } from '../model/names.ts';
 import type { FirnStack } from './shared/firn-stack.ts';
-import { PREVENT_DESTROY, resourcesIn, terraformData, withAddress } from './shared/terraform.ts';
+import { protect, resourcesIn, terraformData } from './shared/terraform.ts';
 
 /**
  * Has Terraform itself refuse a plan that lacks something which held data at the last deploy, as
@@ -29,7 +29,7 @@ export function guardData(stacks: readonly FirnStack[], lock: Lock): void {
         resource?.stack === id ? resource.address : [],
       ),
     });
-    withAddress(guard, DATA_GUARD).lifecycle = PREVENT_DESTROY;
+    protect(guard, DATA_GUARD);
   }
 }
 

@@ -10,7 +10,7 @@ import type { Config } from '../../model/config/schema.ts';
 import { googleNames } from '../../model/names.ts';
 import { kindApis, usesSecrets } from '../../model/pipelines.ts';
 import { privateBucket } from '../shared/buckets.ts';
-import { PREVENT_DESTROY, withAddress } from '../shared/terraform.ts';
+import { protect } from '../shared/terraform.ts';
 
 const APIS = [
   'artifactregistry',
@@ -58,13 +58,8 @@ export class GoogleFoundation extends Construct {
       forceDestroy: true,
       dependsOn,
     });
-    const state = {
-      name: names.stateBucket,
-      location: region,
-      lifecycle: PREVENT_DESTROY,
-      dependsOn,
-    };
-    withAddress(privateBucket(this, 'state', state), 'state');
+    const state = { name: names.stateBucket, location: region, dependsOn };
+    protect(privateBucket(this, 'state', state), 'state');
 
     const account = (purpose: 'wake' | 'build', displayName: string) =>
       new ServiceAccount(this, purpose, {

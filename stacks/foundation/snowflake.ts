@@ -7,14 +7,14 @@ import { readerGrants } from '../../model/access/privileges.ts';
 import type { Config } from '../../model/config/schema.ts';
 import { snowflakeNames, snowflakeOf } from '../../model/names.ts';
 import { SnowflakeRole } from '../shared/snowflake-role.ts';
-import { PREVENT_DESTROY, withAddress } from '../shared/terraform.ts';
+import { protect } from '../shared/terraform.ts';
 import { unmanage } from '../shared/unmanage.ts';
 
 /** Snowflake bills at least this long for every resume. */
 const AUTO_SUSPEND_SECONDS = 60;
 
 /** The lock fixes their names, and all else of a database or schema is its administrators'. */
-const PREVENT_DESTROY_AND_CHANGES = { ...PREVENT_DESTROY, ignoreChanges: 'all' } as const;
+const IGNORE_CHANGES = { ignoreChanges: 'all' } as const;
 
 /** The warehouse, database, schemas and reader role, but for those that the config says exist. */
 export class SnowflakeFoundation extends Construct {
@@ -37,25 +37,22 @@ export class SnowflakeFoundation extends Construct {
 
     const database = existing.includes('database')
       ? names.database
-      : withAddress(
-          new Database(this, 'database', {
-            name: names.database,
-            lifecycle: PREVENT_DESTROY_AND_CHANGES,
-          }),
+      : protect(
+          new Database(this, 'database', { name: names.database, lifecycle: IGNORE_CHANGES }),
           'database',
         ).name;
     if (!existing.includes('schema')) {
-      const schema = { database, name: names.schema, lifecycle: PREVENT_DESTROY_AND_CHANGES };
-      withAddress(new Schema(this, 'schema', schema), 'schema');
+      const schema = { database, name: names.schema, lifecycle: IGNORE_CHANGES };
+      protect(new Schema(this, 'schema', schema), 'schema');
     }
     const landing = new Schema(this, 'landing', {
       database,
       name: names.landingSchema,
       isTransient: 'true',
       dataRetentionTimeInDays: 0,
-      lifecycle: PREVENT_DESTROY_AND_CHANGES,
+      lifecycle: IGNORE_CHANGES,
     });
-    withAddress(landing, 'landing');
+    protect(landing, 'landing');
 
     new SnowflakeRole(this, 'reader', {
       deployment: config,

@@ -9,7 +9,7 @@ import { LOG_LINES } from '../../model/log-lines.ts';
 import { MINUTE_MS } from '../../model/time.ts';
 import { archiveBucket, bucketGrant, bucketLocationFor } from '../shared/buckets.ts';
 import type { KindConstructs, PipelineProps } from '../shared/kind.ts';
-import { PREVENT_DESTROY, withAddress } from '../shared/terraform.ts';
+import { PREVENT_DESTROY, protect } from '../shared/terraform.ts';
 import { WakeUp } from '../shared/wake-up.ts';
 import { HistoryRuntime } from './runtime.ts';
 
@@ -23,12 +23,8 @@ class HistoryPipeline extends Construct {
     const names = historyNames(settings);
 
     const bucket = archiveBucket(this, names, bucketLocationFor(location));
-    const dataset = new BigqueryDataset(this, 'dataset', {
-      datasetId: settings.dataset,
-      location,
-      lifecycle: PREVENT_DESTROY,
-    });
-    const { datasetId } = withAddress(dataset, names.datasetId);
+    const dataset = new BigqueryDataset(this, 'dataset', { datasetId: settings.dataset, location });
+    const { datasetId } = protect(dataset, names.datasetId);
 
     const consumer = runtime.consumer.email;
     const transfer = runtime.transfer.email;
@@ -65,9 +61,8 @@ class HistoryPipeline extends Construct {
         ),
         timePartitioning: { type: 'MONTH', field: 'timestamp' },
         deletionProtection: true,
-        lifecycle: PREVENT_DESTROY,
       });
-      withAddress(table, names.tableId(topic.table));
+      protect(table, names.tableId(topic.table));
       return new BigqueryDataTransferConfig(this, `transfer-${topic.table}`, {
         displayName: names.transfer(topic.table),
         location,

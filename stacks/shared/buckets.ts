@@ -5,7 +5,7 @@ import {
 import { StorageBucketIamMember } from '@cdktf/provider-google/lib/storage-bucket-iam-member/index.js';
 import type { Construct } from 'constructs';
 import { DAY_MS, SECOND_MS } from '../../model/time.ts';
-import { PREVENT_DESTROY, withAddress } from './terraform.ts';
+import { protect } from './terraform.ts';
 
 /** The regions that Google counts as colocated with a multi-region dataset. */
 const COLOCATED: Readonly<Record<string, string>> = { US: 'us-central1', EU: 'europe-west4' };
@@ -32,9 +32,8 @@ export function archiveBucket(
     name: names.archiveBucket,
     location,
     softDeletePolicy: { retentionDurationSeconds: (7 * DAY_MS) / SECOND_MS },
-    lifecycle: PREVENT_DESTROY,
   });
-  return withAddress(bucket, names.archiveId).name;
+  return protect(bucket, names.archiveId).name;
 }
 
 export const bucketGrant = (

@@ -8,7 +8,7 @@ import { COLUMN_TYPES, type Layout } from '../../model/layouts.ts';
 import { tableLogicalId } from '../../model/lock/entry.ts';
 import { type Deployment, type ObjectName, snowflakeOf } from '../../model/names.ts';
 import { quoteName } from '../../model/quoting.ts';
-import { PREVENT_DESTROY, replacedWith, withAddress } from './terraform.ts';
+import { protect, replacedWith } from './terraform.ts';
 import { unmanage } from './unmanage.ts';
 
 export const objectNameProps = ([database, schema, name]: ObjectName) => ({
@@ -28,13 +28,8 @@ export function protectedTable(
   options: Partial<TableConfig> = {},
 ): Table {
   const id = tableLogicalId(name);
-  const config = {
-    ...objectNameProps(name),
-    column: columnsOf(layout),
-    lifecycle: PREVENT_DESTROY,
-    ...options,
-  };
-  return withAddress(new Table(scope, id, config), id);
+  const config = { ...objectNameProps(name), column: columnsOf(layout), ...options };
+  return protect(new Table(scope, id, config), id);
 }
 
 export type GrantOnObject = (object: Table | Stage | Pipe, privileges: readonly string[]) => void;

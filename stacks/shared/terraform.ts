@@ -6,8 +6,9 @@ export const PREVENT_DESTROY = { preventDestroy: true } as const;
 /** Stops Terraform from reading users' text as a template. */
 export const escapeTemplate = (text: string): string => text.replace(/([$%])\{/g, '$1$1{');
 
-/** Gives a resource the fixed address under which the lock file knows it. */
-export function withAddress<T extends TerraformResource>(resource: T, logicalId: string): T {
+/** For what holds data: forbids destroying it, and fixes the address that the lock file knows. */
+export function protect<T extends TerraformResource>(resource: T, logicalId: string): T {
+  resource.lifecycle = { ...resource.lifecycle, ...PREVENT_DESTROY };
   resource.overrideLogicalId(logicalId);
   return resource;
 }
