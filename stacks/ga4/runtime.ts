@@ -1,25 +1,17 @@
 import { ProjectIamMember } from '@cdktf/provider-google/lib/project-iam-member/index.js';
-import type { TerraformResource } from 'cdktf';
-import { Construct } from 'constructs';
+import type { Construct } from 'constructs';
 import type { Config } from '../../model/config/schema.ts';
-import { ga4Properties } from '../../model/kinds/ga4/settings.ts';
-import { type RuntimeDependencies, stagedRuntime } from '../shared/staged-runtime.ts';
+import { StagedRuntime } from '../shared/staged-runtime.ts';
 
 /** The function and the identities that all GA4 properties share. */
-export class Ga4Runtime extends Construct implements RuntimeDependencies {
-  readonly ready: TerraformResource[];
-  readonly role: TerraformResource[];
-
+export class Ga4Runtime extends StagedRuntime {
   constructor(scope: Construct, id: string, config: Config) {
-    super(scope, id);
-    const locations = ga4Properties(config).map(({ location }) => location);
-    const { account, ready, role } = stagedRuntime(this, config, 'ga4', locations);
+    super(scope, id, config, 'ga4');
     const jobs = new ProjectIamMember(this, 'jobs', {
       project: config.google.project,
       role: 'roles/bigquery.jobUser',
-      member: account.member,
+      member: this.account.member,
     });
-    this.role = role;
-    this.ready = [...ready, jobs];
+    this.ready.push(jobs);
   }
 }

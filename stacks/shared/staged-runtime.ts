@@ -1,9 +1,10 @@
 import type { ServiceAccount } from '@cdktf/provider-google/lib/service-account/index.js';
 import type { TerraformResource } from 'cdktf';
-import type { Construct } from 'constructs';
+import { Construct } from 'constructs';
 import type { Config } from '../../model/config/schema.ts';
 import type { PipelineKind } from '../../model/kinds/index.ts';
 import { googleNames } from '../../model/names.ts';
+import { pipelinesOf } from '../../model/pipelines.ts';
 import { bucketGrant } from './buckets.ts';
 import { RuntimeFunction } from './runtime-function.ts';
 import { SnowflakeUser } from './snowflake-user.ts';
@@ -16,27 +17,36 @@ export interface RuntimeDependencies {
   readonly role: TerraformResource[];
 }
 
-/** The function and the identities of a kind that exports from BigQuery in these locations. */
-export function stagedRuntime(
-  scope: Construct,
-  config: Config,
-  kind: PipelineKind,
-  locations: readonly string[],
-): RuntimeDependencies & { account: ServiceAccount } {
-  // A staged load mostly waits, so many can share an instance.
-  const { account, invoker } = new RuntimeFunction(scope, 'function', {
-    config,
-    kind,
-    concurrency: 20,
-  });
-  const { role } = new SnowflakeUser(scope, 'snowflake', { deployment: config, kind, account });
-  // BigQuery writes an export as its caller, and may delete and rewrite a file.
-  for (const location of new Set(locations)) {
-    bucketGrant(scope, `staging-${location.toLowerCase()}`, {
-      bucket: googleNames(config).stagingBucket(location),
-      role: 'objectUser',
-      serviceAccount: account.email,
+/** The function and the identities that the pipelines of a kind which exports from BigQuery share. */
+export abstract class StagedRuntime extends Construct implements RuntimeDependencies {
+  readonly ready: TerraformResource[];
+  readonly role: TerraformResource[];
+  protected readonly account: ServiceAccount;
+  /** The BigQuery locations that its pipelines export in. */
+  protected readonly locations: ReadonlySet<string>;
+
+  constructor(scope: Construct, id: string, config: Config, kind: PipelineKind) {
+    super(scope, id);
+    this.locations = new Set(
+      pipelinesOf(config, [kind]).flatMap((it) => it.settings.location ?? []),
+    );
+    // A staged load mostly waits, so many can share an instance.
+    const { account, invoker } = new RuntimeFunction(this, 'function', {
+      config,
+      kind,
+      concurrency: 20,
     });
+    const { role } = new SnowflakeUser(this, 'snowflake', { deployment: config, kind, account });
+    // BigQuery writes an export as its caller, and may delete and rewrite a file.
+    for (const location of this.locations) {
+      bucketGrant(this, `staging-${location.toLowerCase()}`, {
+        bucket: googleNames(config).stagingBucket(location),
+        role: 'objectUser',
+        serviceAccount: account.email,
+      });
+    }
+    this.account = account;
+    this.role = role;
+    this.ready = [invoker, ...role];
   }
-  return { account, role, ready: [invoker, ...role] };
 }

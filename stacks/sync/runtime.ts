@@ -3,28 +3,19 @@ import { BigqueryDatasetAccessA } from '@cdktf/provider-google/lib/bigquery-data
 import { BigqueryDatasetIamMember } from '@cdktf/provider-google/lib/bigquery-dataset-iam-member/index.js';
 import { ProjectIamCustomRole } from '@cdktf/provider-google/lib/project-iam-custom-role/index.js';
 import { ProjectIamMember } from '@cdktf/provider-google/lib/project-iam-member/index.js';
-import type { TerraformResource } from 'cdktf';
-import { Construct } from 'constructs';
+import type { Construct } from 'constructs';
 import type { Config } from '../../model/config/schema.ts';
-import { syncs } from '../../model/kinds/sync/settings.ts';
 import { googleNames } from '../../model/names.ts';
 import { sourceDatasets } from '../../model/pipelines.ts';
 import { DAY_MS } from '../../model/time.ts';
-import { type RuntimeDependencies, stagedRuntime } from '../shared/staged-runtime.ts';
+import { StagedRuntime } from '../shared/staged-runtime.ts';
 
 /** The function, identities, staging datasets and access to the sources, which all syncs share. */
-export class SyncRuntime extends Construct implements RuntimeDependencies {
-  readonly ready: TerraformResource[];
-  readonly role: TerraformResource[];
-
+export class SyncRuntime extends StagedRuntime {
   constructor(scope: Construct, id: string, config: Config) {
-    super(scope, id);
+    super(scope, id, config, 'sync');
     const names = googleNames(config);
-    const all = syncs(config);
-    const locations = [...new Set(all.map(({ location }) => location))];
-    const { account, ready, role } = stagedRuntime(this, config, 'sync', locations);
-    this.role = role;
-    const { member } = account;
+    const { member, email } = this.account;
     const customRole = (purpose: string, title: string, permissions: string[]) =>
       new ProjectIamCustomRole(this, `${purpose}-role`, {
         roleId: names.customRole(purpose),
@@ -38,12 +29,11 @@ export class SyncRuntime extends Construct implements RuntimeDependencies {
       'bigquery.tables.delete',
       'bigquery.tables.updateData',
     ]);
-    this.ready = [
-      ...ready,
+    this.ready.push(
       new ProjectIamMember(this, 'jobs', { project: config.google.project, role: jobs, member }),
-    ];
+    );
 
-    for (const location of locations) {
+    for (const location of this.locations) {
       const dataset = new BigqueryDataset(this, `temporaries-${location.toLowerCase()}`, {
         datasetId: names.stagingDataset(location),
         location,
@@ -75,7 +65,7 @@ export class SyncRuntime extends Construct implements RuntimeDependencies {
         project,
         datasetId: dataset,
         role: 'READER',
-        userByEmail: account.email,
+        userByEmail: email,
       });
     }
   }
