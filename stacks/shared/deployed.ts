@@ -5,7 +5,8 @@ import { StorageBucketObject } from '@cdktf/provider-google/lib/storage-bucket-o
 import { AssetType, TerraformAsset } from 'cdktf';
 import type { Construct } from 'constructs';
 import { writeDeployedConfig } from '../../model/config/deployed.ts';
-import type { PipelineKind } from '../../model/kinds/index.ts';
+import { KINDS, type PipelineKind } from '../../model/kinds/index.ts';
+import type { PipelineSettings } from '../../model/kinds/kind.ts';
 import { configObject, type Deployment, googleNames } from '../../model/names.ts';
 import { escapeTemplate } from './terraform.ts';
 
@@ -30,15 +31,10 @@ export function bundleObject(
   });
 }
 
-export const settingsObject = (
-  scope: Construct,
-  kind: PipelineKind,
-  pipeline: string,
-  settings: { deployment: Deployment },
-) =>
+export const settingsObject = (scope: Construct, kind: PipelineKind, settings: PipelineSettings) =>
   new StorageBucketObject(scope, 'config', {
     bucket: googleNames(settings.deployment).deployBucket,
-    name: configObject(kind, pipeline),
+    name: configObject(kind, KINDS[kind].nameOf(settings)),
     contentType: 'application/json',
     content: escapeTemplate(writeDeployedConfig(settings)),
   });

@@ -29,7 +29,7 @@ export class WakeUp extends Construct {
     const pipeline = KINDS[kind].nameOf(settings);
     const names = googleNames(deployment);
 
-    const config = settingsObject(this, kind, pipeline, settings);
+    const config = settingsObject(this, kind, settings);
 
     // Spreads many pipelines over the minutes, and gives each the same minute on every synth.
     const firstMinute = createHash('sha256').update(pipeline).digest().readUInt8() % everyMinutes;

@@ -50,7 +50,7 @@ class SnowplowLoader extends Construct {
     }
     if (retired) return;
 
-    this.#worker(settings, runtime, [...needs, settingsObject(this, 'snowplow', name, settings)]);
+    this.#worker(settings, runtime, [...needs, settingsObject(this, 'snowplow', settings)]);
     alerts?.onSilenceOf(this, name);
     if (pubsub) alerts?.onBacklogOf(this, name, names.subscription, settings.maxLatency);
   }
