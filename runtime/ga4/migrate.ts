@@ -1,7 +1,7 @@
 import { snowflakeName } from '../../model/config/values.ts';
 import { UsageError } from '../../model/errors.ts';
 import { type ExportType, sinkName } from '../../model/kinds/ga4/export-types.ts';
-import { type Ga4Property, ga4Names } from '../../model/kinds/ga4/settings.ts';
+import { type Ga4Property, ga4Names, sinkTable } from '../../model/kinds/ga4/settings.ts';
 import { type ObjectName, snowflakeNames } from '../../model/names.ts';
 import { quoteName } from '../../model/quoting.ts';
 import type { MigratedTable, Migration } from '../core/capabilities.ts';
@@ -108,8 +108,7 @@ export async function migrateFromConnector(
   );
 
   async function migrateTable(type: ExportType): Promise<MigratedTable> {
-    const name = sinkName(settings.property, type);
-    const from: ObjectName = [...schema, name];
+    const from: ObjectName = [...schema, sinkName(settings.property, type)];
     const table = from.join('.');
     let days: Awaited<ReturnType<typeof daysIn>>;
     try {
@@ -129,7 +128,7 @@ export async function migrateFromConnector(
       .map(({ date, rows }) => ({ date, rows }));
     if (options.apply) await copyDays(settings, ports, from, type, copy);
 
-    const sink = database.dialect.table(snowflakeNames(settings.deployment).inSchema(name));
+    const sink = database.dialect.table(sinkTable(settings, type));
     const sinkRows = new Map((await daysIn(database, sink)).map(({ date, rows }) => [date, rows]));
     return {
       table,

@@ -1,7 +1,6 @@
 import pLimit from 'p-limit';
-import { type ExportType, sinkName, sourceTableName } from '../../model/kinds/ga4/export-types.ts';
-import type { Ga4Property } from '../../model/kinds/ga4/settings.ts';
-import { snowflakeNames } from '../../model/names.ts';
+import { type ExportType, sourceTableName } from '../../model/kinds/ga4/export-types.ts';
+import { type Ga4Property, sinkTable } from '../../model/kinds/ga4/settings.ts';
 import type { Difference, VerifyOptions } from '../core/capabilities.ts';
 import { isKind, messageOf } from '../core/errors.ts';
 import { CHECKSUM_MODULUS, type Checksum, type SourceDataset } from '../ports/source.ts';
@@ -33,13 +32,12 @@ function timestampField({ excludeFields }: Ga4Property, type: ExportType): strin
 
 async function sinkChecksums(settings: Ga4Property, ports: Ga4Ports, from: string, to: string) {
   const { database, viewDialect } = ports;
-  const { inSchema } = snowflakeNames(settings.deployment);
   const checksums = new Map<string, Checksum>();
   await database.connect(async (connection) => {
     for (const type of settings.exports) {
       const field = timestampField(settings, type);
       const value = field.length > 0 ? viewDialect.value('"RAW"', field, 'INTEGER') : '0';
-      const sink = viewDialect.name(inSchema(sinkName(settings.property, type)));
+      const sink = viewDialect.name(sinkTable(settings, type));
       const rows = await connection.query(
         new Sql(
           `SELECT CAST("SOURCE_TABLE_DATE" AS VARCHAR) AS "DAY", COUNT(*) AS "COUNTED", CAST(CAST(COALESCE(SUM(MOD(${value}, ${CHECKSUM_MODULUS})), 0) AS BIGINT) AS VARCHAR) AS "SUMMED" FROM ${sink} WHERE "SOURCE_TABLE_DATE" BETWEEN CAST(? AS DATE) AND CAST(? AS DATE) OR "SOURCE_TABLE_DATE" IS NULL GROUP BY 1`,

@@ -1,6 +1,11 @@
-import { EVENT_EXPORTS, type ExportType, sinkName } from '../../model/kinds/ga4/export-types.ts';
-import { type Ga4Property, ga4Names, ga4ViewNames } from '../../model/kinds/ga4/settings.ts';
-import { type ObjectName, snowflakeNames } from '../../model/names.ts';
+import { EVENT_EXPORTS, type ExportType } from '../../model/kinds/ga4/export-types.ts';
+import {
+  type Ga4Property,
+  ga4Names,
+  ga4ViewNames,
+  sinkTable,
+} from '../../model/kinds/ga4/settings.ts';
+import type { ObjectName } from '../../model/names.ts';
 import { quoteName } from '../../model/quoting.ts';
 import type { View } from '../ports/views.ts';
 import type { LedgerNote } from '../staged/ledger.ts';
@@ -80,9 +85,8 @@ export function ga4Views(
   dialect: ViewDialect,
   notes: readonly LedgerNote[],
 ): View[] {
-  const { property, sinks } = settings;
-  const { inSchema } = snowflakeNames(settings.deployment);
-  const tableOf = (type: ExportType) => dialect.name(inSchema(sinkName(property, type)));
+  const { sinks } = settings;
+  const tableOf = (type: ExportType) => dialect.name(sinkTable(settings, type));
   const names = ga4ViewNames(settings);
   const passThrough = ['SOURCE_TABLE_DATE'];
 

@@ -2,8 +2,8 @@ import { BigqueryDatasetAccessA } from '@cdktf/provider-google/lib/bigquery-data
 import { GrantPrivilegesToAccountRole } from '@cdktf/provider-snowflake/lib/grant-privileges-to-account-role/index.js';
 import { Construct } from 'constructs';
 import { OBJECT_PRIVILEGES } from '../../model/access/privileges.ts';
-import { datasetName, sinkName } from '../../model/kinds/ga4/export-types.ts';
-import { type Ga4Property, ga4Names } from '../../model/kinds/ga4/settings.ts';
+import { datasetName } from '../../model/kinds/ga4/export-types.ts';
+import { type Ga4Property, ga4Names, sinkTable } from '../../model/kinds/ga4/settings.ts';
 import { SINK_LAYOUT } from '../../model/layouts.ts';
 import type { LockEntry } from '../../model/lock/entry.ts';
 import { LOG_LINES } from '../../model/log-lines.ts';
@@ -32,7 +32,7 @@ class Ga4PropertyLoad extends Construct {
     const grantReader = grantsToRole(deployment, 'reader', names.readerRole);
 
     const sinks = settings.sinks.map((type) =>
-      protectedTable(this, names.inSchema(sinkName(property, type)), SINK_LAYOUT, {
+      protectedTable(this, sinkTable(settings, type), SINK_LAYOUT, {
         changeTracking: true,
         dataRetentionTimeInDays: timeTravelDays,
       }),

@@ -19,18 +19,16 @@ import type { Kind } from '../kind.ts';
 import { ga4Schema } from './config.ts';
 import { datasetName, type ExportType, sinkName } from './export-types.ts';
 import { ga4Problems } from './rules.ts';
-import { type Ga4Property, ga4Names, ga4Properties, ga4ViewNames } from './settings.ts';
+import { type Ga4Property, ga4Names, ga4Properties, ga4ViewNames, sinkTable } from './settings.ts';
 
 function* ga4Entries(settings: Ga4Property): Generator<LockEntry> {
-  const { deployment, property, sinks } = settings;
+  const { property, sinks } = settings;
   const stack = stackName('ga4', settings.stack);
   const { ledger, fence } = ga4Names(settings);
   yield tableEntry(property, stack, ledger);
   yield tableEntry(property, stack, fence);
-  for (const type of sinks) {
-    const sink = snowflakeNames(deployment).inSchema(sinkName(property, type));
-    yield tableEntry(`${property}/${type}`, stack, sink);
-  }
+  for (const type of sinks)
+    yield tableEntry(`${property}/${type}`, stack, sinkTable(settings, type));
 }
 
 export function ga4Usage(
@@ -61,10 +59,10 @@ export function ga4Usage(
 }
 
 function ga4Grants(settings: Ga4Property): PipelineGrants {
-  const { deployment, property, sinks, retired } = settings;
-  const { inSchema, readerRole, role } = snowflakeNames(deployment);
+  const { deployment, sinks, retired } = settings;
+  const { readerRole, role } = snowflakeNames(deployment);
   const onSinks = sinks
-    .map((type) => inSchema(sinkName(property, type)))
+    .map((type) => sinkTable(settings, type))
     .flatMap((sink) => [
       tableGrantSql('sink', sink, role('ga4'), retired),
       selectGrantSql('TABLE', sink, readerRole),

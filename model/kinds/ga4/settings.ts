@@ -1,6 +1,7 @@
 import type { Config } from '../../config/schema.ts';
 import {
   type Deployment,
+  type ObjectName,
   type StagedLoadNames,
   snowflakeNames,
   stagedLoadNames,
@@ -30,6 +31,9 @@ export function ga4Properties({ name, google, snowflake, ga4 }: Config): Ga4Prop
 
 export const ga4Names = ({ deployment, property, location }: Ga4Property): StagedLoadNames =>
   stagedLoadNames(deployment, 'ga4', property, location);
+
+export const sinkTable = ({ deployment, property }: Ga4Property, type: ExportType): ObjectName =>
+  snowflakeNames(deployment).inSchema(sinkName(property, type));
 
 export function ga4ViewNames({ deployment, property, sinks }: Ga4Property) {
   const { inSchema } = snowflakeNames(deployment);

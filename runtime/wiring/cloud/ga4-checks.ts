@@ -1,7 +1,5 @@
 import prettyBytes from 'pretty-bytes';
-import { sinkName } from '../../../model/kinds/ga4/export-types.ts';
-import { type Ga4Property, ga4Names } from '../../../model/kinds/ga4/settings.ts';
-import { snowflakeNames } from '../../../model/names.ts';
+import { type Ga4Property, ga4Names, sinkTable } from '../../../model/kinds/ga4/settings.ts';
 import { quoteName } from '../../../model/quoting.ts';
 import type { GoogleAccess } from '../../adapters/google/access.ts';
 import type { BigQuerySource } from '../../adapters/google/bigquery-source.ts';
@@ -45,7 +43,7 @@ export async function checkGa4InCloud(
   settings: Ga4Property,
   { access, source, ...snowflake }: Services,
 ): Promise<void> {
-  const { deployment, property, exports } = settings;
+  const { property, exports } = settings;
   await checkDeployedConfig(checks, access, 'ga4', property, settings);
   await checkLocation(checks, source.dataset, settings.location);
   await checks.check('reading rows', async () => {
@@ -53,7 +51,6 @@ export async function checkGa4InCloud(
     return table && `${table.name} has ${(await source.checksum(table.name, [])).rows} rows`;
   });
   if (exports.includes('intraday')) await checks.check('APPENDS', () => checkAppends(source));
-  const { inSchema } = snowflakeNames(deployment);
-  const sinks = exports.map((type) => quoteName(...inSchema(sinkName(property, type))));
+  const sinks = exports.map((type) => quoteName(...sinkTable(settings, type)));
   await checkLanding(checks, snowflake, ga4Names(settings), sinks);
 }

@@ -1,5 +1,5 @@
-import { datasetName, sinkName } from '../../../model/kinds/ga4/export-types.ts';
-import { type Ga4Property, ga4Names } from '../../../model/kinds/ga4/settings.ts';
+import { datasetName } from '../../../model/kinds/ga4/export-types.ts';
+import { type Ga4Property, ga4Names, sinkTable } from '../../../model/kinds/ga4/settings.ts';
 import { SINK_LAYOUT } from '../../../model/layouts.ts';
 import { snowflakeNames } from '../../../model/names.ts';
 import {
@@ -46,12 +46,9 @@ export function localGa4Ports(
 ): Ga4Ports {
   const { deployment, property, project } = settings;
   const names = ga4Names(settings);
-  const { inSchema } = snowflakeNames(deployment);
   const database = duckdbDatabase(workspace.warehouse, [
     ...createLedger(names),
-    ...settings.sinks.map((type) =>
-      createLocalTable(inSchema(sinkName(property, type)), SINK_LAYOUT),
-    ),
+    ...settings.sinks.map((type) => createLocalTable(sinkTable(settings, type), SINK_LAYOUT)),
   ]);
   const stagedPorts = localStagedPorts(names, workspace, database, settings.excludeNulls);
   const staged = stagedPorts.landing;
@@ -71,7 +68,7 @@ export function localGa4Ports(
       checkEnvironment: () => Promise.resolve(),
       exportCanary: (folder, empty) => exportCanary(staged, reader, folder, empty),
       landedRows,
-      canaryObjectName: inSchema,
+      canaryObjectName: snowflakeNames(deployment).inSchema,
     },
   };
 }
