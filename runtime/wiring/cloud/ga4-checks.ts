@@ -1,20 +1,8 @@
 import prettyBytes from 'pretty-bytes';
-import { type Ga4Property, ga4Names, sinkTable } from '../../../model/kinds/ga4/settings.ts';
-import { quoteName } from '../../../model/quoting.ts';
-import type { GoogleAccess } from '../../adapters/google/access.ts';
+import type { Ga4Property } from '../../../model/kinds/ga4/settings.ts';
 import type { BigQuerySource } from '../../adapters/google/bigquery-source.ts';
 import { type Checklist, ensure } from '../../core/checklist.ts';
 import { listGa4Tables } from '../../ga4/check-source.ts';
-import type { Database } from '../../ports/sql.ts';
-import type { Pipe } from '../../staged/warehouse.ts';
-import { checkDeployedConfig, checkLanding, checkLocation } from './shared/checks.ts';
-
-interface Services {
-  readonly access: GoogleAccess;
-  readonly source: BigQuerySource;
-  readonly database: Database;
-  readonly pipe: Pipe;
-}
 
 /** Every intraday increment relies on APPENDS, whose use on GA4 tables is undocumented. */
 async function checkAppends(source: BigQuerySource): Promise<string | undefined> {
@@ -37,20 +25,16 @@ async function checkAppends(source: BigQuerySource): Promise<string | undefined>
   return `two windows add up to the ${rows} rows of ${table.name}, and billed ${prettyBytes(windows.bytesBilled)}`;
 }
 
-/** The part of `firn doctor` that only the cloud has. */
-export async function checkGa4InCloud(
+/** The checks of `firn doctor` that read a property's rows in BigQuery. */
+export async function checkReading(
   checks: Checklist,
   settings: Ga4Property,
-  { access, source, ...snowflake }: Services,
-): Promise<void> {
-  const { property, exports } = settings;
-  await checkDeployedConfig(checks, access, 'ga4', property, settings);
-  await checkLocation(checks, source.dataset, settings.location);
+  source: BigQuerySource,
+) {
   await checks.check('reading rows', async () => {
     const [table] = await listGa4Tables(source);
     return table && `${table.name} has ${(await source.checksum(table.name, [])).rows} rows`;
   });
-  if (exports.includes('intraday')) await checks.check('APPENDS', () => checkAppends(source));
-  const sinks = exports.map((type) => quoteName(...sinkTable(settings, type)));
-  await checkLanding(checks, snowflake, ga4Names(settings), sinks);
+  if (settings.exports.includes('intraday'))
+    await checks.check('APPENDS', () => checkAppends(source));
 }

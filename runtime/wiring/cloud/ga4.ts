@@ -1,5 +1,5 @@
 import { datasetName } from '../../../model/kinds/ga4/export-types.ts';
-import { type Ga4Property, ga4Names } from '../../../model/kinds/ga4/settings.ts';
+import { type Ga4Property, ga4Names, sinkTable } from '../../../model/kinds/ga4/settings.ts';
 import { snowflakeNames } from '../../../model/names.ts';
 import type { GoogleAccess } from '../../adapters/google/access.ts';
 import { BigQuerySource } from '../../adapters/google/bigquery-source.ts';
@@ -9,7 +9,8 @@ import { Exclusion } from '../../ga4/exclusion.ts';
 import { EXTRACT_QUOTA } from '../../ga4/extract-quota.ts';
 import type { Ga4Ports } from '../../ga4/ports.ts';
 import { ga4Warehouse } from '../../ga4/sinks.ts';
-import { checkGa4InCloud } from './ga4-checks.ts';
+import { checkReading } from './ga4-checks.ts';
+import { checkDeployedConfig, checkLanding, checkLocation } from './shared/checks.ts';
 import { readerRoleOf } from './shared/snowflake-login.ts';
 import { cloudStagedPorts } from './shared/staged-ports.ts';
 
@@ -17,8 +18,8 @@ import { cloudStagedPorts } from './shared/staged-ports.ts';
 export function cloudGa4Ports(settings: Ga4Property, access: GoogleAccess, log: Log): Ga4Ports {
   const { deployment, property, project, location, excludeNulls, maxBytesBilled } = settings;
   const names = { ...ga4Names(settings), excludeNulls };
-  const staged = cloudStagedPorts(deployment, 'ga4', property, names, access, log);
-  const { sourceOptions, landedRows, ...shared } = staged;
+  const pipeline = { kind: 'ga4', name: property, settings } as const;
+  const { sourceOptions, landedRows, ...shared } = cloudStagedPorts(pipeline, names, access, log);
   const source = new BigQuerySource(access, {
     ...sourceOptions,
     project,
@@ -34,8 +35,13 @@ export function cloudGa4Ports(settings: Ga4Property, access: GoogleAccess, log: 
     extractQuota: EXTRACT_QUOTA,
     viewDialect: snowflakeViews(readerRoleOf(deployment)),
     doctor: {
-      checkEnvironment: (checks) =>
-        checkGa4InCloud(checks, settings, { ...shared, source, access }),
+      async checkEnvironment(checks) {
+        await checkDeployedConfig(checks, access, pipeline);
+        await checkLocation(checks, source.dataset, location);
+        await checkReading(checks, settings, source);
+        const sinks = settings.exports.map((type) => sinkTable(settings, type));
+        await checkLanding(checks, shared, names, sinks);
+      },
       exportCanary: (folder, empty) => source.exportCanary(folder, empty),
       landedRows,
       canaryObjectName: snowflakeNames(deployment).inLandingSchema,

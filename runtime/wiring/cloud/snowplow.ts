@@ -28,7 +28,8 @@ export function cloudSnowplowPorts(
 ): SnowplowPorts {
   const { deployment, name, kafka, table } = settings;
   const { archiveBucket, group, subscription, worker } = snowplowNames(settings);
-  const login = snowflakeLogin(deployment, 'snowplow', name, access);
+  const pipeline = { kind: 'snowplow', name, settings } as const;
+  const login = snowflakeLogin(pipeline, access);
   const idToken = () => fetchIdToken(access, 'snowflakecomputing.com');
   const database = new SnowflakeDatabase({ ...login, warehouse: undefined }, access.retryPolicy);
   const client = new StreamingClient(login, idToken, access.retryPolicy);
@@ -36,7 +37,7 @@ export function cloudSnowplowPorts(
   const workerPorts = cloudWorkerPorts(deployment, access, log);
 
   async function checkEnvironment(checks: Checklist): Promise<void> {
-    await checkDeployedConfig(checks, access, 'snowplow', name, settings);
+    await checkDeployedConfig(checks, access, pipeline);
     await checks.check('worker', async () => {
       const { paused, lease, checkedAt } = await snowplowStateStore(settings, workerPorts).read();
       if (paused) return 'paused';

@@ -13,8 +13,8 @@ import { cloudStagedPorts } from './shared/staged-ports.ts';
 export function cloudSyncPorts(settings: Sync, access: GoogleAccess, log: Log): SyncPorts {
   const { deployment, name, location, maxBytesBilled } = settings;
   const names = { ...syncNames(settings), excludeNulls: false };
-  const staged = cloudStagedPorts(deployment, 'sync', name, names, access, log);
-  const { sourceOptions, landedRows, ...shared } = staged;
+  const pipeline = { kind: 'sync', name, settings } as const;
+  const { sourceOptions, landedRows, ...shared } = cloudStagedPorts(pipeline, names, access, log);
   const source = new BigQueryObject(access, {
     ...sourceOptions,
     ...settings.source,
@@ -29,7 +29,7 @@ export function cloudSyncPorts(settings: Sync, access: GoogleAccess, log: Log): 
     sinkDialect,
     warehouse: syncWarehouse(settings, shared.database, sinkDialect, landedRows),
     async checkEnvironment(checks) {
-      await checkDeployedConfig(checks, access, 'sync', name, settings);
+      await checkDeployedConfig(checks, access, pipeline);
       await checkLocation(checks, source.dataset, location);
       await checks.check(
         'staging dataset',

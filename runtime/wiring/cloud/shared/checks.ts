@@ -1,11 +1,11 @@
 import { writeDeployedConfig } from '../../../../model/config/deployed.ts';
-import type { PipelineKind } from '../../../../model/kinds/index.ts';
 import {
   configObject,
-  type Deployment,
   googleNames,
+  type ObjectName,
   type StagedLoadNames,
 } from '../../../../model/names.ts';
+import type { ConfiguredPipeline } from '../../../../model/pipelines.ts';
 import { quoteName } from '../../../../model/quoting.ts';
 import type { GoogleAccess } from '../../../adapters/google/access.ts';
 import type { BigQueryTables } from '../../../adapters/google/bigquery-tables.ts';
@@ -19,13 +19,11 @@ import type { Pipe } from '../../../staged/warehouse.ts';
 export const checkDeployedConfig = (
   checks: Checklist,
   access: GoogleAccess,
-  kind: PipelineKind,
-  pipeline: string,
-  settings: { deployment: Deployment },
+  { kind, name, settings }: ConfiguredPipeline,
 ) =>
   checks.check('deployed config', async () => {
     const configs = new GcsBucket(access, googleNames(settings.deployment).deployBucket);
-    const deployed = await configs.read(configObject(kind, pipeline));
+    const deployed = await configs.read(configObject(kind, name));
     const current = deployed?.text === writeDeployedConfig(settings);
     ensure(current, "the runtime has other settings than this config's", "run `cdktf deploy '*'`");
     return 'the runtime has these settings';
@@ -47,16 +45,14 @@ export async function checkLanding(
   checks: Checklist,
   { database, pipe }: { database: Database; pipe: Pipe },
   { ledger, fence, landing, stage }: StagedLoadNames,
-  sinks: readonly string[],
+  sinks: readonly ObjectName[],
 ): Promise<void> {
   await checks.check('table privileges', async () => {
     // These need each of the runtime's privileges, and change no row.
     const insert = (table: string) => `INSERT INTO ${table} SELECT * FROM ${table} WHERE FALSE`;
+    const writable = [...sinks, landing].map((name) => quoteName(...name));
     await runAll(database, [
-      ...[...sinks, quoteName(...landing)].flatMap((table) => [
-        insert(table),
-        `DELETE FROM ${table} WHERE FALSE`,
-      ]),
+      ...writable.flatMap((table) => [insert(table), `DELETE FROM ${table} WHERE FALSE`]),
       insert(quoteName(...ledger)),
       `UPDATE ${quoteName(...fence)} SET "TURN" = "TURN" WHERE FALSE`,
     ]);

@@ -1,30 +1,26 @@
-import type { PipelineKind } from '../../../../model/kinds/index.ts';
 import {
   type Deployment,
   keyPairOf,
   snowflakeNames,
   snowflakeOf,
 } from '../../../../model/names.ts';
+import type { ConfiguredPipeline } from '../../../../model/pipelines.ts';
 import type { GoogleAccess } from '../../../adapters/google/access.ts';
 import { readSecret } from '../../../adapters/google/secrets.ts';
 import type { SnowflakeLogin } from '../../../adapters/snowflake/database.ts';
 
-export function snowflakeLogin(
-  deployment: Deployment,
-  kind: PipelineKind,
-  pipeline: string,
-  access: GoogleAccess,
-): SnowflakeLogin {
+export function snowflakeLogin(pipeline: ConfiguredPipeline, access: GoogleAccess): SnowflakeLogin {
+  const { deployment } = pipeline.settings;
   const { account, warehouse, database, schema, user, role } = snowflakeNames(deployment);
-  const keyPair = keyPairOf(deployment, kind);
+  const keyPair = keyPairOf(deployment, pipeline.kind);
   return {
     account,
     warehouse,
     database,
     schema,
-    user: user(kind),
-    role: role(kind),
-    queryTag: `firn/${deployment.name}/${pipeline}`,
+    user: user(pipeline.kind),
+    role: role(pipeline.kind),
+    queryTag: `firn/${deployment.name}/${pipeline.name}`,
     url: process.env.FIRN_SNOWFLAKE_URL,
     identity: keyPair
       ? { privateKey: () => readSecret(access, keyPair.secret) }

@@ -1,6 +1,6 @@
-import type { PipelineKind } from '../../../../model/kinds/index.ts';
 import type { CopySettings } from '../../../../model/layouts.ts';
-import type { Deployment, StagedLoadNames } from '../../../../model/names.ts';
+import type { StagedLoadNames } from '../../../../model/names.ts';
+import type { ConfiguredPipeline } from '../../../../model/pipelines.ts';
 import { FUNCTION_TIMEOUT_MS } from '../../../../model/time.ts';
 import type { GoogleAccess } from '../../../adapters/google/access.ts';
 import { GcsBucket } from '../../../adapters/google/gcs-bucket.ts';
@@ -15,15 +15,13 @@ import { cloudWorkerPorts } from './worker-ports.ts';
 
 /** The cloud ports that every staged load has, whatever its source and its sinks. */
 export function cloudStagedPorts(
-  deployment: Deployment,
-  kind: PipelineKind,
-  pipeline: string,
+  pipeline: ConfiguredPipeline,
   names: StagedLoadNames & CopySettings,
   access: GoogleAccess,
   log: Log,
 ) {
-  const login = snowflakeLogin(deployment, kind, pipeline, access);
-  const database = new SnowflakeDatabase(login, access.retryPolicy);
+  const { deployment } = pipeline.settings;
+  const database = new SnowflakeDatabase(snowflakeLogin(pipeline, access), access.retryPolicy);
   const landing = snowflakeLanding(database, names);
   return {
     ...cloudWorkerPorts(deployment, access, log),
@@ -36,7 +34,7 @@ export function cloudStagedPorts(
     leaseMs: FUNCTION_TIMEOUT_MS,
     sourceOptions: {
       stagingUri: `gs://${names.stagingBucket}/${names.stagingPrefix}`,
-      labels: { firn: deployment.name, firn_pipeline: pipeline.toLowerCase() },
+      labels: { firn: deployment.name, firn_pipeline: pipeline.name.toLowerCase() },
       clock: systemClock,
     },
   };
