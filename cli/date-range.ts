@@ -1,10 +1,6 @@
 import { UsageError } from '../model/errors.ts';
 import { calendarDate } from '../model/time.ts';
-
-export interface DateOptions {
-  readonly from?: string;
-  readonly to?: string;
-}
+import type { DateRange } from '../runtime/core/capabilities.ts';
 
 function dateOf(flag: string, text: string | undefined): string | undefined {
   const date = text && calendarDate(text);
@@ -12,7 +8,7 @@ function dateOf(flag: string, text: string | undefined): string | undefined {
   throw new UsageError(`${flag} "${text}" is not a date; write it as 2026-01-31`);
 }
 
-export function dateRangeOf(options: DateOptions) {
+export function dateRangeOf(options: DateRange): DateRange {
   const from = dateOf('--from', options.from);
   const to = dateOf('--to', options.to);
   if (from && to && from > to)

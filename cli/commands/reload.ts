@@ -1,11 +1,12 @@
 import { UsageError } from '../../model/errors.ts';
+import type { DateRange } from '../../runtime/core/capabilities.ts';
 import { type Fault, FirnError } from '../../runtime/core/errors.ts';
-import { type DateOptions, dateRangeOf } from '../date-range.ts';
+import { dateRangeOf } from '../date-range.ts';
 import type { ExitStatus, GlobalOptions } from '../options.ts';
 import { forEachPipeline } from '../pipelines.ts';
 import { print } from '../text/output.ts';
 
-interface Options extends GlobalOptions, DateOptions {
+interface Options extends GlobalOptions, DateRange {
   readonly type?: string;
   readonly force?: boolean;
   readonly cancel?: string;

@@ -1,6 +1,6 @@
-import type { Verification } from '../../runtime/core/capabilities.ts';
+import type { DateRange, Verification } from '../../runtime/core/capabilities.ts';
 import { notCompared } from '../../runtime/core/reports.ts';
-import { type DateOptions, dateRangeOf } from '../date-range.ts';
+import { dateRangeOf } from '../date-range.ts';
 import type { ExitStatus, GlobalOptions } from '../options.ts';
 import { forEachPipeline } from '../pipelines.ts';
 import { formatCount, formatTable, print } from '../text/output.ts';
@@ -39,7 +39,7 @@ function describe({
 }
 
 export default async function verify(
-  options: GlobalOptions & DateOptions & { repair?: boolean },
+  options: GlobalOptions & DateRange & { repair?: boolean },
   name?: string,
 ): Promise<ExitStatus> {
   const range = dateRangeOf(options);

@@ -16,20 +16,20 @@ export interface Capabilities {
   migrate(options: { from: string | undefined; apply: boolean }): Promise<Migration>;
 }
 
-export interface ReloadOptions {
-  readonly type?: string | undefined;
+/** The first and the last date. Either end may be open. */
+export interface DateRange {
   readonly from?: string | undefined;
   readonly to?: string | undefined;
+}
+
+export interface ReloadOptions extends DateRange {
+  readonly type?: string | undefined;
   readonly slices?: string[];
   readonly force: boolean;
 }
 
-export interface ReloadReport {
+export interface ReloadReport extends ReloadOptions {
   readonly id: string;
-  readonly type?: string | undefined;
-  readonly from?: string | undefined;
-  readonly to?: string | undefined;
-  readonly force: boolean;
   readonly requestedAt: string;
   readonly finishedAt: string | null;
   readonly cancelled?: boolean | undefined;
@@ -48,10 +48,8 @@ export interface Difference {
   readonly repairable: boolean;
 }
 
-export interface VerifyOptions {
+export interface VerifyOptions extends DateRange {
   readonly repair: boolean;
-  readonly from?: string | undefined;
-  readonly to?: string | undefined;
 }
 
 export interface Verification {
