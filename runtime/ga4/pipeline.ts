@@ -30,7 +30,7 @@ function rulesOf(settings: Ga4Property, ports: Ga4Ports): StagedRules {
       const check = await checkGa4Source(settings, ports, state, scope);
       return withExclusionNotes(settings, source, state, check);
     },
-    review: (...exported) => reviewExport(settings, source, ...exported),
+    review: (exported) => reviewExport(settings, source, exported),
     async notes({ slice, table, read }, existing) {
       const fields = await source.fields(table, read);
       const columns = columnNotes(parseSlice(slice).type, fields, excluded, existing);

@@ -1,7 +1,6 @@
 import type { Ga4Property } from '../../model/kinds/ga4/settings.ts';
 import { isKind } from '../core/errors.ts';
 import { type SourceDataset, type SourceTable, sameVersion } from '../ports/source.ts';
-import type { LedgerEntry } from '../staged/ledger.ts';
 import type { ExportVerdict, FinishedExport } from '../staged/rules.ts';
 import type { PlannedLoad, Run } from '../staged/run.ts';
 import { replaceBySnapshot, replaceUpTo } from './decisions.ts';
@@ -45,9 +44,7 @@ function shrinkHold(
 export async function reviewExport(
   settings: Ga4Property,
   source: SourceDataset,
-  run: Run,
-  parent: LedgerEntry | undefined,
-  { rows, bytesBilled }: FinishedExport,
+  { run, parent, rows, bytesBilled }: FinishedExport,
 ): Promise<ExportVerdict> {
   const before = parent?.sliceRows ?? 0;
   const after = run.action === 'append' ? before + rows : rows;

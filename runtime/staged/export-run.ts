@@ -1,6 +1,6 @@
 import { SECOND_MS } from '../../model/time.ts';
 import { FirnError, faultOf, isKind } from '../core/errors.ts';
-import type { LedgerEntry, LedgerNote } from './ledger.ts';
+import type { LedgerNote } from './ledger.ts';
 import type { RunOutcome } from './outcome.ts';
 import type { StagedPorts } from './ports.ts';
 import type { FinishedExport, StagedRules } from './rules.ts';
@@ -11,7 +11,7 @@ import type { PendingLoad } from './warehouse.ts';
 const MAX_ATTEMPTS = 3;
 const POLL_MS = 3 * SECOND_MS;
 
-type Finished = FinishedExport & { readonly folder: string };
+type Finished = Omit<FinishedExport, 'run' | 'parent'> & { readonly folder: string };
 
 /**
  * Job ids follow from the run and the attempt, so a restart skips the attempts that failed and
@@ -55,11 +55,7 @@ async function runJob(
   }
 }
 
-function loadOf(
-  run: Run,
-  parent: LedgerEntry | undefined,
-  { rows, bytesBilled, folder }: Finished,
-): PendingLoad {
+function loadOf({ run, parent, rows, bytesBilled }: FinishedExport, folder: string): PendingLoad {
   const { slice, action, table, version, streaming, read, reason, reloads, marks } = run;
   const before = parent?.detail.totals ?? { loads: 0, bytesBilled: 0 };
   return {
@@ -102,9 +98,10 @@ export async function exportRun(
   try {
     const finished = await runJob(ports, run, deadline);
     if (!finished) return { verdict: 'unfinished' };
-    const review = await rules.review(run, parent, finished);
+    const exported = { ...finished, run, parent };
+    const review = await rules.review(exported);
     if (review.verdict !== 'publish') return review;
-    const load = loadOf(run, parent, { ...finished, bytesBilled: review.bytesBilled });
+    const load = loadOf({ ...exported, bytesBilled: review.bytesBilled }, finished.folder);
     return { ...load, notes: (await rules.notes?.(run, notes)) ?? [] };
   } catch (error) {
     const step = rules.fallback?.(run, error);

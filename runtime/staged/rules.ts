@@ -21,6 +21,9 @@ export interface SourceCheck {
 export type ConfiguredReload = ReloadOptions & { readonly id: string };
 
 export interface FinishedExport {
+  readonly run: Run;
+  /** The slice's head. */
+  readonly parent: LedgerEntry | undefined;
   readonly jobId: string;
   readonly rows: number;
   readonly bytesBilled: number;
@@ -48,12 +51,8 @@ export interface StagedRules {
   batches(steps: readonly PlannedLoad[]): PlannedLoad[][];
   /** The steps of a batch that a quota has room for now. `isLast` says that no batch follows. */
   withinQuota?(batch: readonly PlannedLoad[], isLast: boolean): Promise<PlannedLoad[]>;
-  /** Decides whether a finished export may be published. `parent` is the slice's head. */
-  review(
-    run: Run,
-    parent: LedgerEntry | undefined,
-    exported: FinishedExport,
-  ): Promise<ExportVerdict>;
+  /** Decides whether a finished export may be published. */
+  review(exported: FinishedExport): Promise<ExportVerdict>;
   /** Another way to load the slice, if there is one after this error. */
   fallback?(run: Run, error: unknown): PlannedLoad | undefined;
   /** Whether a reload request includes the slice. */

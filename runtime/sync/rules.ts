@@ -6,7 +6,7 @@ import type { RunOptions } from '../core/pipeline.ts';
 import { sameVersion } from '../ports/source.ts';
 import type { LedgerEntry, LedgerNote } from '../staged/ledger.ts';
 import type { ExportVerdict, FinishedExport, StagedRules } from '../staged/rules.ts';
-import type { PlannedLoad, Run } from '../staged/run.ts';
+import type { PlannedLoad } from '../staged/run.ts';
 import { openRequests, type StagedState } from '../staged/state.ts';
 import { ensureSyncable, limitError } from './limits.ts';
 import type { SourceObject, SyncPorts, SyncSource } from './ports.ts';
@@ -88,9 +88,7 @@ async function plan(
 async function review(
   settings: Sync,
   source: SyncSource,
-  run: Run,
-  parent: LedgerEntry | undefined,
-  { jobId, rows, bytesBilled }: FinishedExport,
+  { run, parent, jobId, rows, bytesBilled }: FinishedExport,
 ): Promise<ExportVerdict> {
   const { definition, fields, copy } = parseSelection(run.marks.own);
   if (definition !== settingsDigest(settings)) return { verdict: 'stale' };
@@ -132,7 +130,7 @@ export const syncRules = (
       return { ...emptyCheck, unreadable: new Map([[SYNC_SLICE, faultOf(error)]]) };
     }
   },
-  review: (...exported) => review(settings, ports.source, ...exported),
+  review: (exported) => review(settings, ports.source, exported),
   statusNotes({ failures, holds }): LedgerNote[] {
     const problem = failures[SYNC_SLICE] ?? holds[SYNC_SLICE];
     if (!problem) return [{ name: SYNC_SLICE, value: {} }];
