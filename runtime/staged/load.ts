@@ -198,6 +198,7 @@ export class StagedLoad {
     const { clock, landing, pipe } = this.#ports;
     const { sweep, runs } = this.#lease.state;
     if (!sweep || (sweep.last && sweep.dueAt > clock.now())) return;
+    if (runs.length === 0) await this.#context.rules.cleanUp?.();
     await landing.sweep(runs.map(({ id }) => id));
     await this.#lease.update((state) => {
       state.sweep = pipe && !sweep.last ? { dueAt: clock.now() + LAST_SWEEP_MS, last: true } : null;

@@ -59,6 +59,8 @@ export interface StagedRules {
   covers(request: ReloadRequest, slice: string): boolean;
   /** What a run that is about to be published adds to the ledger's notes. */
   notes?(run: Run, existing: readonly LedgerNote[]): Promise<LedgerNote[]>;
+  /** Drops what exports have left at the source. Called in a sweep with no run in flight. */
+  cleanUp?(): Promise<void>;
   views?(notes: readonly LedgerNote[]): View[];
   /** What the status views show that only the state knows. A value is `{}` if all is well. */
   statusNotes(state: StagedState): LedgerNote[];

@@ -3,32 +3,19 @@ import { type Sync, syncNames } from '../../model/kinds/sync/settings.ts';
 import type { Pipeline } from '../core/pipeline.ts';
 import { HAS_NO_DATES, notCompared, readStatus } from '../core/reports.ts';
 import { stagedPipeline } from '../staged/pipeline.ts';
-import type { Landing } from '../staged/warehouse.ts';
 import { syncDoctor } from './doctor.ts';
 import { syncExporter } from './exporter.ts';
 import type { SyncPorts } from './ports.ts';
 import { syncRules } from './rules.ts';
 import { syncStatus } from './status.ts';
-import { dropTemporaries } from './temporaries.ts';
 import { compareWithSource } from './verify.ts';
 import { syncVolume } from './volume.ts';
-
-/** Drops temporary tables in the sweep, which ends every run, also after a crash or a lost state. */
-const sweepingTemporaries = (name: string, { landing, source }: SyncPorts): Landing => ({
-  count: (folders) => landing.count(folders),
-  reload: (folders, files) => landing.reload(folders, files),
-  async sweep(liveRunIds) {
-    if (liveRunIds.length === 0) await dropTemporaries(source, name);
-    await landing.sweep(liveRunIds);
-  },
-});
 
 export function syncPipeline(settings: Sync, ports: SyncPorts): Pipeline {
   const { name } = settings;
   const { openStore, work, request, controls } = stagedPipeline(settings, syncNames(settings), {
     ...ports,
     source: syncExporter(settings, ports.source),
-    landing: sweepingTemporaries(name, ports),
   });
   return {
     ...controls,

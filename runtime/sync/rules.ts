@@ -11,7 +11,7 @@ import { openRequests, type StagedState } from '../staged/state.ts';
 import { ensureSyncable, limitError } from './limits.ts';
 import type { SourceObject, SyncPorts, SyncSource } from './ports.ts';
 import { parseSelection, selectColumns, settingsDigest } from './selection.ts';
-import { temporaryName } from './temporaries.ts';
+import { dropTemporaries, temporaryName } from './temporaries.ts';
 
 /** A sync's one slice. */
 export const SYNC_SLICE = 'rows';
@@ -136,6 +136,8 @@ export const syncRules = (
     if (!problem) return [{ name: SYNC_SLICE, value: {} }];
     return [{ name: SYNC_SLICE, value: { error: problem.message, remedy: problem.remedy } }];
   },
+  // The sweep ends every run, also after a crash or a lost state.
+  cleanUp: () => dropTemporaries(ports.source, settings.name),
   batches: (steps) => steps.map((step) => [step]),
   covers: () => true,
 });
