@@ -10,7 +10,7 @@ import {
   Sql,
   sql,
 } from '../ports/sql.ts';
-import { ensureAllRows, type LandedRows, type Sinks, SqlWarehouse } from '../staged/publish.ts';
+import { ensureAllRows, type LandedRows, type Sinks } from '../staged/publish.ts';
 import type { PendingLoad } from '../staged/warehouse.ts';
 import { type SyncColumn, UNTYPED } from './columns.ts';
 import type { SinkDialect } from './ports.ts';
@@ -99,14 +99,4 @@ export function syncSink(
   }
 
   return { prepare, fill };
-}
-
-export function syncWarehouse(
-  settings: Sync,
-  database: Database,
-  dialect: SinkDialect,
-  landedRows: LandedRows,
-) {
-  const sink = syncSink(settings, database, dialect, landedRows);
-  return new SqlWarehouse(database, syncNames(settings), sink);
 }

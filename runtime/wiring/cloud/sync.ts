@@ -4,8 +4,9 @@ import type { GoogleAccess } from '../../adapters/google/access.ts';
 import { BigQueryObject } from '../../adapters/google/bigquery-object.ts';
 import { snowflakeSinks } from '../../adapters/snowflake/sync-dialect.ts';
 import type { Log } from '../../core/log.ts';
+import { SqlWarehouse } from '../../staged/publish.ts';
 import type { SyncPorts } from '../../sync/ports.ts';
-import { syncWarehouse } from '../../sync/sink.ts';
+import { syncSink } from '../../sync/sink.ts';
 import { checkDeployedConfig, checkLanding, checkLocation } from './shared/checks.ts';
 import { readerRoleOf } from './shared/snowflake-login.ts';
 import { cloudStagedPorts } from './shared/staged-ports.ts';
@@ -23,11 +24,12 @@ export function cloudSyncPorts(settings: Sync, access: GoogleAccess, log: Log): 
     stagingDataset: googleNames(deployment).stagingDataset(location),
   });
   const sinkDialect = snowflakeSinks(readerRoleOf(deployment));
+  const sink = syncSink(settings, shared.database, sinkDialect, landedRows);
   return {
     ...shared,
     source,
     sinkDialect,
-    warehouse: syncWarehouse(settings, shared.database, sinkDialect, landedRows),
+    warehouse: new SqlWarehouse(shared.database, names, sink),
     async checkEnvironment(checks) {
       await checkDeployedConfig(checks, access, pipeline);
       await checkLocation(checks, source.dataset, location);

@@ -4,9 +4,10 @@ import { TableFiles } from '../../adapters/local/files/table-files.ts';
 import { duckdbSinks } from '../../adapters/local/sync/dialects.ts';
 import { FolderObject } from '../../adapters/local/sync/folder-object.ts';
 import type { Workspace } from '../../adapters/local/workspace.ts';
+import { SqlWarehouse } from '../../staged/publish.ts';
 import type { SyncPorts } from '../../sync/ports.ts';
 import { mayRead } from '../../sync/selection.ts';
-import { syncWarehouse } from '../../sync/sink.ts';
+import { syncSink } from '../../sync/sink.ts';
 import { type ClockAndLog, localStagedPorts, localWorkerPorts } from './shared.ts';
 
 export function localSyncPorts(
@@ -27,11 +28,12 @@ export function localSyncPorts(
     schemaFile: workspace.path('bigquery', project, dataset, `${table}.schema.json`),
     temporaryFolder: workspace.path('.firn', 'temporary'),
   });
+  const sink = syncSink(settings, database, duckdbSinks, (folders) => staged.rows(folders));
   return {
     ...localWorkerPorts(settings.deployment, workspace, { clock, log }),
     ...stagedPorts,
     source,
-    warehouse: syncWarehouse(settings, database, duckdbSinks, (folders) => staged.rows(folders)),
+    warehouse: new SqlWarehouse(database, names, sink),
     sinkDialect: duckdbSinks,
     // A folder has no location, grant or pipe to check.
     checkEnvironment: () => Promise.resolve(),
