@@ -134,7 +134,7 @@ export async function ga4Doctor(
   });
   await checks.check('source tables', () => checkSource(settings, ports));
   const hasLedger = await checks.check('ledger', () => checkLedger(settings, ports));
-  await ports.doctor.checkEnvironment(checks);
+  await ports.doctor.checkEnvironment?.(checks);
   if (hasState && hasLedger) {
     // With the lease, no worker sweeps the canary out of the landing table.
     const isSent = await new Lease(store, ports).hold({

@@ -30,8 +30,8 @@ export interface ViewDialect {
 
 /** What `firn doctor` needs beyond the ports of a load. */
 export interface DoctorPorts {
-  /** The checks that only this environment has, such as a dataset's location. */
-  checkEnvironment(checks: Checklist): Promise<void>;
+  /** The checks that only the cloud has. A folder has no location, grant or pipe to check. */
+  checkEnvironment?(checks: Checklist): Promise<void>;
   /** Exports the canary's rows, or no rows, and returns the count that the job reported. */
   exportCanary(folder: string, empty: boolean): Promise<number | undefined>;
   readonly landedRows: LandedRows;

@@ -21,9 +21,9 @@ export interface ChannelWriters {
   /** The writers needed now. A channel keeps the same writer for as long as it is needed. */
   current(): Promise<ChannelWriter[]>;
   /** Commits the loader's progress to the source, for monitoring only. */
-  publishProgress(): Promise<void>;
+  publishProgress?(): Promise<void>;
   /** Offsets that the source has and the table lacks, if it has offsets. */
-  behind(): number | undefined;
+  behind?(): number;
   close(): Promise<void>;
 }
 
@@ -121,13 +121,8 @@ function subscriptionWriters(
     const reader = new SubscriptionReader(queue, context.ports.newId());
     return new ChannelWriter(snowplowNames(settings).channel(`pubsub_${at}`), reader, context);
   });
-  return {
-    current: async () => writers,
-    // Pub/Sub already knows the progress from the acknowledgements.
-    publishProgress: async () => undefined,
-    behind: () => undefined,
-    close: () => subscription.close(),
-  };
+  // Pub/Sub already knows the progress from the acknowledgements.
+  return { current: async () => writers, close: () => subscription.close() };
 }
 
 export function channelWritersOf(settings: Snowplow, context: LoaderContext): ChannelWriters {

@@ -93,6 +93,6 @@ export async function snowplowDoctor(settings: Snowplow, ports: SnowplowPorts): 
     );
     return `subscribed to ${topic}`;
   });
-  await ports.checkEnvironment(checks);
+  await ports.checkEnvironment?.(checks);
   return checks.findings;
 }

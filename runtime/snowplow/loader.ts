@@ -172,7 +172,7 @@ export class Loader {
     await this.#problems.attempt('views', () =>
       this.#table.refreshViews(this.#store.state.oldTable),
     );
-    await writers.publishProgress();
+    await writers.publishProgress?.();
     this.#maintenance = undefined;
   }
 
@@ -197,7 +197,7 @@ export class Loader {
   }
 
   #record(state: SnowplowState, progress: LoaderProgress, writers: ChannelWriters): void {
-    progress.behind = writers.behind();
+    progress.behind = writers.behind?.();
     const freshAt = Math.min(...this.#writers.map((writer) => writer.freshAt ?? Number.NaN));
     if (Number.isFinite(freshAt)) progress.freshAt = freshAt;
     state.tally = structuredClone(progress);

@@ -67,6 +67,6 @@ export interface SnowplowPorts extends WorkerPorts {
   readonly database: Database;
   readonly eventsDialect: EventsDialect;
   readonly archive: Archive;
-  /** The checks that only this environment has. */
-  checkEnvironment(checks: Checklist): Promise<void>;
+  /** The checks that only the cloud has. A folder has no deployed config or worker to check. */
+  checkEnvironment?(checks: Checklist): Promise<void>;
 }

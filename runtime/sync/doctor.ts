@@ -46,6 +46,6 @@ export async function syncDoctor(
     const read = `a sync reads ${prettyBytes(bytes, { binary: true })}`;
     return legacy ? `${read}; the filter is first tried on the view's copy` : read;
   });
-  await checkEnvironment(checks);
+  await checkEnvironment?.(checks);
   return checks.findings;
 }

@@ -79,6 +79,6 @@ export interface SyncPorts extends Omit<StagedPorts, 'source'> {
   readonly source: SyncSource;
   readonly sinkDialect: SinkDialect;
   readonly database: Database;
-  /** The checks of `firn doctor` that only this environment has. */
-  readonly checkEnvironment: (checks: Checklist) => Promise<void>;
+  /** The checks that only the cloud has. A folder has no location, grant or pipe to check. */
+  readonly checkEnvironment?: (checks: Checklist) => Promise<void>;
 }

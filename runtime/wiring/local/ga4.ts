@@ -64,8 +64,6 @@ export function localGa4Ports(
     warehouse: namingBadFiles(warehouse, staged, reader),
     viewDialect: duckdbViews,
     doctor: {
-      // A folder has no location, grant or pipe to check.
-      checkEnvironment: () => Promise.resolve(),
       exportCanary: (folder, empty) => exportCanary(staged, reader, folder, empty),
       landedRows,
       canaryObjectName: snowflakeNames(deployment).inSchema,

@@ -24,7 +24,5 @@ export function localSnowplowPorts(
     stream: new LocalStream(database, settings.table, workspace.path('.firn', 'streaming')),
     eventsDialect: duckdbEvents,
     archive: new FolderArchive(workspace.path('buckets', archiveBucket), clock),
-    // A folder has no deployed config or worker to check.
-    checkEnvironment: () => Promise.resolve(),
   };
 }

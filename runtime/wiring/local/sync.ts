@@ -35,7 +35,5 @@ export function localSyncPorts(
     source,
     warehouse: new SqlWarehouse(database, names, sink),
     sinkDialect: duckdbSinks,
-    // A folder has no location, grant or pipe to check.
-    checkEnvironment: () => Promise.resolve(),
   };
 }
