@@ -16,8 +16,8 @@ export interface StateFormat<State> {
   readonly version: number;
   /** Parses every format up to `version`. From `{ format }` alone it gives the initial state. */
   readonly schema: z.ZodType<State>;
-  /** Returns a copy that can be edited. */
-  readonly copy: (state: State) => State;
+  /** Returns a copy that can be edited. Default: a deep one. */
+  readonly copy?: (state: State) => State;
   /** Marks the state so that the next run rebuilds whatever depended on the lost part. */
   readonly afterDamage?: (state: State) => void;
 }

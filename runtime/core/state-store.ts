@@ -83,7 +83,7 @@ export class StateStore<State extends BaseState> {
   async update(change: StateChange<State>): Promise<State> {
     for (let conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
       const generation = this.#generation;
-      const next = this.#format.copy(this.#state);
+      const next = this.#format.copy?.(this.#state) ?? structuredClone(this.#state);
       change(next);
       const text = await this.print(next);
       const written = await this.#ports.stateBucket.write(this.#name, text, generation);

@@ -69,7 +69,6 @@ export type HistoryState = z.output<typeof stateSchema>;
 const FORMAT: StateFormat<HistoryState> = {
   version: 1,
   schema: stateSchema,
-  copy: structuredClone,
   afterDamage({ tables }) {
     for (const summary of Object.values(tables)) summary.needsRecount = true;
   },

@@ -46,11 +46,7 @@ const stateSchema = z.object({
 });
 export type SnowplowState = z.output<typeof stateSchema>;
 
-const FORMAT: StateFormat<SnowplowState> = {
-  version: 1,
-  schema: stateSchema,
-  copy: structuredClone,
-};
+const FORMAT: StateFormat<SnowplowState> = { version: 1, schema: stateSchema };
 
 export const snowplowStateStore = (settings: Snowplow, ports: StatePorts) =>
   new StateStore(ports, snowplowNames(settings).stateObject, FORMAT);
