@@ -8,31 +8,21 @@ import {
   OBJECT_PRIVILEGES,
   readerGrants,
   type SharedGrant,
-  usageGrant,
+  usageGrants,
 } from './privileges.ts';
 
+const mayCreate = (schema: SharedGrant, types: readonly string[] = []): SharedGrant => ({
+  ...schema,
+  privileges: [...schema.privileges, ...types.map((type) => `CREATE ${type}`)],
+});
+
 export function runtimeGrants(deployment: Deployment, kind: PipelineKind): SharedGrant[] {
-  const { warehouse, database, schema, landingSchema, storageIntegration } =
-    snowflakeNames(deployment);
-  const inSchema = (
-    id: SharedGrant['id'],
-    name: string,
-    made: readonly string[] = [],
-  ): SharedGrant => ({
-    ...usageGrant(id, 'SCHEMA', database, name),
-    privileges: ['USAGE', ...made.map((type) => `CREATE ${type}`)],
-  });
+  const { warehouse, database, integration, schema, landing } = usageGrants(deployment);
   const { creates, createsInLanding } = KINDS[kind].snowflake ?? {};
-  const inDatabase = usageGrant('database', 'DATABASE', database);
+  const inSchema = mayCreate(schema, creates);
   // Streaming and DDL need no warehouse, so a loader can never wake one.
-  if (isStreaming(kind)) return [inDatabase, inSchema('schema', schema, creates)];
-  return [
-    usageGrant('warehouse', 'WAREHOUSE', warehouse),
-    inDatabase,
-    usageGrant('integration', 'INTEGRATION', storageIntegration),
-    inSchema('schema', schema, creates),
-    inSchema('landing', landingSchema, createsInLanding),
-  ];
+  if (isStreaming(kind)) return [database, inSchema];
+  return [warehouse, database, integration, inSchema, mayCreate(landing, createsInLanding)];
 }
 
 /** The landing schema holds only Firn's objects, and a deploy may replace them. */

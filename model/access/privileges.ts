@@ -33,23 +33,27 @@ export interface SharedGrant {
   readonly name: string;
 }
 
-export const usageGrant = (
-  id: SharedGrant['id'],
-  type: SharedGrant['type'],
-  ...name: string[]
-): SharedGrant => ({
-  id,
-  privileges: ['USAGE'],
-  type,
-  name: quoteName(...name),
-});
+/** USAGE on each of the things that all pipelines share. */
+export function usageGrants(deployment: Deployment): Record<SharedGrant['id'], SharedGrant> {
+  const names = snowflakeNames(deployment);
+  const usage = (id: SharedGrant['id'], type: SharedGrant['type'], ...name: string[]) => ({
+    id,
+    privileges: ['USAGE'],
+    type,
+    name: quoteName(...name),
+  });
+  return {
+    warehouse: usage('warehouse', 'WAREHOUSE', names.warehouse),
+    database: usage('database', 'DATABASE', names.database),
+    integration: usage('integration', 'INTEGRATION', names.storageIntegration),
+    schema: usage('schema', 'SCHEMA', names.database, names.schema),
+    landing: usage('landing', 'SCHEMA', names.database, names.landingSchema),
+  };
+}
 
 export function readerGrants(deployment: Deployment): SharedGrant[] {
-  const { database, schema } = snowflakeNames(deployment);
-  return [
-    usageGrant('database', 'DATABASE', database),
-    usageGrant('schema', 'SCHEMA', database, schema),
-  ];
+  const { database, schema } = usageGrants(deployment);
+  return [database, schema];
 }
 
 /** `subject` is the Google service account's numeric id. */
@@ -85,3 +89,14 @@ export const ledgerGrantsSql = (names: StagedLoadNames, role: string, retired: b
   tableGrantSql('ledger', names.ledger, role, retired),
   ...(retired ? [] : [tableGrantSql('fence', names.fence, role, false)]),
 ];
+
+/** What a table's owner runs to give `role` a privilege on it. */
+export function tableAccessSql(privilege: 'OWNERSHIP' | 'SELECT', table: ObjectName, role: string) {
+  const [database, schema] = table;
+  const to = `TO ROLE ${quoteName(role)}`;
+  return [
+    `GRANT USAGE ON DATABASE ${quoteName(database)} ${to}`,
+    `GRANT USAGE ON SCHEMA ${quoteName(database, schema)} ${to}`,
+    `GRANT ${privilege} ON TABLE ${quoteName(...table)} ${to}${privilege === 'OWNERSHIP' ? ' COPY CURRENT GRANTS' : ''}`,
+  ];
+}

@@ -1,9 +1,9 @@
+import { tableAccessSql } from '../../model/access/privileges.ts';
 import { snowflakeName } from '../../model/config/values.ts';
 import { UsageError } from '../../model/errors.ts';
 import { type ExportType, sinkName } from '../../model/kinds/ga4/export-types.ts';
 import { type Ga4Property, ga4Names, sinkTable } from '../../model/kinds/ga4/settings.ts';
 import { type ObjectName, snowflakeNames } from '../../model/names.ts';
-import { quoteName } from '../../model/quoting.ts';
 import type { MigratedTable, Migration } from '../core/capabilities.ts';
 import { isKind, messageOf } from '../core/errors.ts';
 import type { StateStore } from '../core/state-store.ts';
@@ -82,16 +82,6 @@ async function copyDays(
   }
 }
 
-function grantsFor(settings: Ga4Property, table: ObjectName): string {
-  const role = quoteName(snowflakeNames(settings.deployment).role('ga4'));
-  const grants = [
-    `USAGE ON DATABASE ${quoteName(table[0])}`,
-    `USAGE ON SCHEMA ${quoteName(table[0], table[1])}`,
-    `SELECT ON TABLE ${quoteName(...table)}`,
-  ];
-  return grants.map((grant) => `GRANT ${grant} TO ROLE ${role};`).join(' ');
-}
-
 /** Copies from Snowflake's connector each complete day that Firn lacks and will not load itself. */
 export async function migrateFromConnector(
   settings: Ga4Property,
@@ -115,7 +105,12 @@ export async function migrateFromConnector(
       days = await daysIn(database, database.dialect.foreignTable(from));
     } catch (error) {
       if (isKind(error, 'unavailable')) throw error;
-      const remedy = `if the connector has this table, run: ${grantsFor(settings, from)}`;
+      const grants = tableAccessSql(
+        'SELECT',
+        from,
+        snowflakeNames(settings.deployment).role('ga4'),
+      );
+      const remedy = `if the connector has this table, run: ${grants.join('; ')};`;
       const fault = { message: messageOf(error), remedy };
       return { table, fault, copy: [], inSource: 0, incomplete: [], differing: [] };
     }

@@ -1,4 +1,4 @@
-import { quoteName } from '../../../model/quoting.ts';
+import { tableAccessSql } from '../../../model/access/privileges.ts';
 import { isKind } from '../../core/errors.ts';
 import type { EventsDialect } from '../../snowplow/ports.ts';
 import { createSnowflakeView } from './create-view.ts';
@@ -20,13 +20,5 @@ export const snowflakeEvents = (role: string, readerRole: string | undefined): E
   isAbsent: (error) => isKind(error, 'denied') && /does not exist/.test(error.message),
   createView: createSnowflakeView(readerRole),
   grantToReaders: snowflakeSinks(readerRole).grantToReaders,
-  grant(privilege, table) {
-    const [database, schema] = table;
-    const to = `TO ROLE ${quoteName(role)}`;
-    return [
-      `GRANT USAGE ON DATABASE ${quoteName(database)} ${to}`,
-      `GRANT USAGE ON SCHEMA ${quoteName(database, schema)} ${to}`,
-      `GRANT ${privilege} ON TABLE ${quoteName(...table)} ${to}${privilege === 'OWNERSHIP' ? ' COPY CURRENT GRANTS' : ''}`,
-    ];
-  },
+  grant: (privilege, table) => tableAccessSql(privilege, table, role),
 });
