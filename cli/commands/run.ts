@@ -30,14 +30,8 @@ async function runWithBar(pipeline: Pipeline, { name }: ConfiguredPipeline): Pro
   return pipeline.run({ trigger: 'manual', onProgress }).finally(() => bar.stop());
 }
 
-function describe({
-  name,
-  outcome,
-  loads,
-  reloads,
-  problems,
-  quotaRetryAt,
-}: RunReport & { name: string }) {
+function describe(report: RunReport & { name: string }) {
+  const { name, outcome, loads, reloads, problems, quotaRetryAt } = report;
   const rows = loads.reduce((total, load) => total + load.rows, 0);
   const nothing =
     problems.length > 0 || outcome !== 'finished' ? 'nothing loaded' : 'nothing to load';

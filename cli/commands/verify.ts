@@ -5,13 +5,8 @@ import type { ExitStatus, GlobalOptions } from '../options.ts';
 import { forEachPipeline } from '../pipelines.ts';
 import { formatCount, formatTable, print } from '../text/output.ts';
 
-function describe({
-  name,
-  compared,
-  differences,
-  repair,
-  skipped,
-}: Verification & { name: string }) {
+function describe(result: Verification & { name: string }) {
+  const { name, compared, differences, repair, skipped } = result;
   if (compared === 0 && differences.length === 0) {
     return [
       `${name}: nothing was compared, since ${skipped ?? 'neither its source nor its sinks have a day to compare'}`,

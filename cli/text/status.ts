@@ -8,15 +8,9 @@ import { formatCount } from './output.ts';
 export const waitsForQuota = (until: string | null | undefined) =>
   until && `older days wait for extract quota, until ${until} at least`;
 
-export const headline = ({
-  retired,
-  paused,
-  stale,
-  pipeState,
-  checkedAt,
-  quotaRetryAt,
-}: Status): string =>
-  [
+export function headline(status: Status): string {
+  const { retired, paused, stale, pipeState, checkedAt, quotaRetryAt } = status;
+  return [
     retired && 'retired',
     paused && 'paused',
     stale && 'stale',
@@ -26,6 +20,7 @@ export const headline = ({
   ]
     .filter(Boolean)
     .join(', ');
+}
 
 export const STREAM_COLUMNS = [
   'stream',
