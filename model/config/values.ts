@@ -129,8 +129,12 @@ export const share = textOrNumber(NOT_A_SHARE)
   .transform((text) => Number.parseFloat(text) / (text.endsWith('%') ? 100 : 1))
   .pipe(z.number().max(1, NOT_A_SHARE));
 
-const NOT_DAYS = 'is not a number of days; write 0 to 90';
-export const days = z.int({ error: NOT_DAYS }).min(0, NOT_DAYS).max(90, NOT_DAYS);
+export function wholeNumber(noun: string, min: number, max: number) {
+  const message = `is not ${noun}; write ${min} to ${max}`;
+  return z.int({ error: message }).min(min, message).max(max, message);
+}
+
+export const days = wholeNumber('a number of days', 0, 90);
 
 export const fieldPath = matching(
   /^\w+(?:\.\w+)*$/,

@@ -94,8 +94,6 @@ const transferSchedule = z
     return z.NEVER;
   });
 
-const NOT_A_BATCH = 'is not a batch size; write 1 to 1000000';
-
 export const historySchema = z.strictObject({
   name: value.pipelineName,
   dataset: bigQueryName,
@@ -105,11 +103,7 @@ export const historySchema = z.strictObject({
   kafka: kafkaSchema,
   topics: z.array(topic).min(1, 'is empty; list a topic and its table'),
   interval: value.wakeInterval.prefault('2m').describe('How often the consumer runs.'),
-  batchSize: z
-    .int({ error: NOT_A_BATCH })
-    .min(1, NOT_A_BATCH)
-    .max(1_000_000, NOT_A_BATCH)
-    .default(50_000),
+  batchSize: value.wholeNumber('a batch size', 1, 1_000_000).default(50_000),
   transfer: transferSchedule.prefault('1h').describe('How often BigQuery loads the new files.'),
   maxLag: value.lag.prefault('30m').describe('Alerts when the consumer is this far behind.'),
   retired: value.flag.default(false).describe('Stops the consumer, and keeps tables and archive.'),

@@ -31,8 +31,6 @@ const criterion = value.matching(
   'is not a schema; write it as iglu:com.acme/cart/jsonschema/1-*-*',
 );
 
-const NOT_A_CAP = 'is not a number of columns; write 129 to 2000';
-
 export const snowplowSchema = z.strictObject({
   name: value.pipelineName,
   pubsub: pubsub.optional(),
@@ -41,10 +39,8 @@ export const snowplowSchema = z.strictObject({
     .prefault(DEFAULT_TABLE)
     .describe('The events table, in snowflake.schema unless it names a schema.'),
   skipSchemas: z.array(criterion).default([]).describe('These entities and payloads are left out.'),
-  maxColumns: z
-    .int({ error: NOT_A_CAP })
-    .min(129, NOT_A_CAP)
-    .max(2000, NOT_A_CAP)
+  maxColumns: value
+    .wholeNumber('a number of columns', 129, 2000)
     .default(1000)
     .describe('An event that needs a column past this many is a bad row.'),
   maxLatency: value.lag.prefault('10m').describe('Alerts when events wait this long.'),
