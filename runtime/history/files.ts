@@ -89,6 +89,16 @@ export const deadLettersIn = (text: string): KafkaEvent[] =>
     return { ...where, value: Buffer.from(value, encoding) };
   });
 
+/** Stops a rebuild of `table` whose files did not give the `rows` that their metadata counts. */
+export function ensureArchivedRows(table: string, loaded: number, rows: number): void {
+  if (loaded === rows) return;
+  throw new FirnError(
+    'bad-data',
+    `the archive's files gave ${loaded} rows, not ${rows}, so ${table} is left as it was`,
+    'restore any file that was edited',
+  );
+}
+
 /** Reports a gap in a chain: a file that does not start where the one before it ends. */
 export function missingFileMessage(files: readonly EventsFile[]): string | undefined {
   const ends = new Map<string, number>();

@@ -1,4 +1,5 @@
 import { FirnError } from '../../core/errors.ts';
+import { ensureArchivedRows } from '../../history/files.ts';
 import type { DatasetTables, PartitionEnds } from '../../history/ports.ts';
 import { fieldsOf } from '../../ports/source.ts';
 import type { GoogleAccess } from './access.ts';
@@ -76,14 +77,7 @@ export class HistoryTables implements DatasetTables {
     const swapped = await this.#hasSwapped(draft).catch(unlessStatus(404));
     if (swapped !== undefined) return swapped;
     if (!(await this.#loadDraft(table, draft, files))) return false;
-    const loaded = await this.rowCount(draft);
-    if (loaded !== rows) {
-      throw new FirnError(
-        'bad-data',
-        `the archive's files gave ${loaded} rows, not ${rows}, so ${table} is left as it was`,
-        'restore any file that was edited',
-      );
-    }
+    ensureArchivedRows(table, await this.rowCount(draft), rows);
     const copy = {
       sourceTable: this.#tables.reference(draft),
       destinationTable: this.#tables.reference(table),

@@ -9,7 +9,7 @@ import {
 } from '../../../../model/kinds/history/settings.ts';
 import { duckdbString, quoteName } from '../../../../model/quoting.ts';
 import type { Clock } from '../../../core/clock.ts';
-import { FirnError } from '../../../core/errors.ts';
+import { ensureArchivedRows } from '../../../history/files.ts';
 import type {
   DatasetTables,
   PartitionEnds,
@@ -158,13 +158,8 @@ export class LocalDataset implements DatasetTables, Transfers {
       for (const file of (await this.#transferred(connection, name)).files) {
         if (!archived.has(file)) await connection.run(forget, [name, file]);
       }
-      const loaded = await this.#load(connection, name, table, files);
-      if (loaded === rows) return true;
-      throw new FirnError(
-        'bad-data',
-        `the archive's files gave ${loaded} rows, not ${rows}, so ${table} is left as it was`,
-        'restore any file that was edited',
-      );
+      ensureArchivedRows(table, await this.#load(connection, name, table, files), rows);
+      return true;
     });
   }
 
