@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
 import { BigQuery, type JobMetadata } from '@google-cloud/bigquery';
 import { SECOND_MS } from '../../../model/time.ts';
+import type { Clock } from '../../core/clock.ts';
 import { FirnError } from '../../core/errors.ts';
 import type { RetryPolicy } from '../../core/retry-policy.ts';
 import type { Row } from '../../ports/sql.ts';
@@ -50,6 +51,15 @@ export interface JobSettings {
   /** Every job gets these labels, so that the bill can be split by pipeline. */
   readonly labels: Readonly<Record<string, string>>;
   readonly maxBytesBilled?: number | undefined;
+}
+
+/** The dataset that a staged load reads, and where its exports go. */
+export interface SourceSettings extends JobSettings {
+  readonly project: string;
+  readonly dataset: string;
+  /** Has the form `gs://bucket/prefix/`. */
+  readonly stagingUri: string;
+  readonly clock: Clock;
 }
 
 /** Runs jobs in one location, at most once for an id. */

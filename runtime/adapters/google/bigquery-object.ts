@@ -1,5 +1,4 @@
 import type { TableMetadata } from '@google-cloud/bigquery';
-import type { Clock } from '../../core/clock.ts';
 import { FirnError, isKind } from '../../core/errors.ts';
 import { type Field, fieldsOf } from '../../ports/source.ts';
 import type { Row } from '../../ports/sql.ts';
@@ -19,7 +18,7 @@ import {
   exportUri,
   extractJob,
   type JobConfiguration,
-  type JobSettings,
+  type SourceSettings,
 } from './bigquery-jobs.ts';
 import { BigQueryTables, sourceTableOf } from './bigquery-tables.ts';
 import { unlessStatus } from './calls.ts';
@@ -69,15 +68,10 @@ const rethrowWithRemedy =
     throw new FirnError(error.kind, error.message, likelyRemedy(error, legacy) ?? error.remedy);
   };
 
-export interface BigQueryObjectOptions extends JobSettings {
-  readonly project: string;
-  readonly dataset: string;
+export interface BigQueryObjectOptions extends SourceSettings {
   readonly table: string;
   /** The dataset for temporary tables, in the project that runs the jobs. */
   readonly stagingDataset: string;
-  /** Has the form `gs://bucket/prefix/`. */
-  readonly stagingUri: string;
-  readonly clock: Clock;
 }
 
 /** A table or view of any kind, as a sync's source. */

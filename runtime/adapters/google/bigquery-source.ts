@@ -1,4 +1,3 @@
-import type { Clock } from '../../core/clock.ts';
 import type { Exclusion } from '../../ga4/exclusion.ts';
 import {
   type Checksum,
@@ -17,8 +16,8 @@ import {
   bytesBilledBy,
   exportUri,
   extractJob,
-  type JobSettings,
   rowsExportedBy,
+  type SourceSettings,
 } from './bigquery-jobs.ts';
 import { BigQueryTables, sourceTableOf } from './bigquery-tables.ts';
 import { unlessStatus } from './calls.ts';
@@ -32,13 +31,8 @@ import {
 } from './google-sql.ts';
 import { projectionOf } from './projection.ts';
 
-export interface BigQuerySourceOptions extends JobSettings {
-  readonly project: string;
-  readonly dataset: string;
-  /** Has the form `gs://bucket/prefix/`. */
-  readonly stagingUri: string;
+export interface BigQuerySourceOptions extends SourceSettings {
   readonly excluded: Exclusion;
-  readonly clock: Clock;
 }
 
 export class BigQuerySource implements SourceDataset {

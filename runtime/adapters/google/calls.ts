@@ -1,7 +1,7 @@
 import pRetry from 'p-retry';
 import pTimeout from 'p-timeout';
 import { z } from 'zod';
-import { type ErrorKind, FirnError, messageOf } from '../../core/errors.ts';
+import { type ErrorKind, FirnError, isKind, messageOf } from '../../core/errors.ts';
 import type { RetryPolicy } from '../../core/retry-policy.ts';
 
 /** BigQuery's reasons take precedence over the HTTP status, which is 400 or 403 for most. */
@@ -90,7 +90,7 @@ export function callGoogle<T>(
     retries,
     minTimeout: firstRetryMs,
     randomize: true,
-    shouldRetry: ({ error }) => error instanceof FirnError && error.kind === 'unavailable',
+    shouldRetry: ({ error }) => isKind(error, 'unavailable'),
   });
 }
 

@@ -10,7 +10,7 @@ import {
 import pRetry from 'p-retry';
 import pTimeout from 'p-timeout';
 import { SECOND_MS } from '../../../model/time.ts';
-import { type ErrorKind, FirnError, messageOf } from '../../core/errors.ts';
+import { type ErrorKind, FirnError, isKind, messageOf } from '../../core/errors.ts';
 import type { RetryPolicy } from '../../core/retry-policy.ts';
 import type { Fetched, Partition, Topics } from '../../ports/topics.ts';
 import { committedMessages } from './committed.ts';
@@ -101,8 +101,7 @@ export class KafkaTopics implements Topics {
         throw kafkaError(what, error);
       }
     };
-    const shouldRetry = ({ error }: { error: Error }) =>
-      error instanceof FirnError && error.kind === 'unavailable';
+    const shouldRetry = ({ error }: { error: Error }) => isKind(error, 'unavailable');
     return pRetry(once, { retries, minTimeout: firstRetryMs, shouldRetry });
   }
 
