@@ -23,13 +23,21 @@ export interface Transfers {
 /** By partition, the offset after the highest. */
 export type PartitionEnds = Readonly<Record<string, number>>;
 
+/** Replaces a table's rows by those of `files`. */
+export interface Rebuild {
+  readonly table: string;
+  readonly id: string;
+  readonly files: readonly string[];
+  readonly rows: number;
+}
+
 export interface DatasetTables {
   /**
-   * Takes a step towards replacing the table's rows by those of `files`, all at once, and says
-   * whether that is done. The swap happens at most once for an `id`, and only if the files have
-   * `rows` rows. After an error it may still happen, until `abandon` has returned true.
+   * Takes a step towards replacing the rows, all at once, and says whether that is done. The swap
+   * happens at most once for an `id`, and only if the files have `rows` rows. After an error it may
+   * still happen, until `abandon` has returned true.
    */
-  rebuild(table: string, id: string, files: readonly string[], rows: number): Promise<boolean>;
+  rebuild(rebuild: Rebuild): Promise<boolean>;
   /** Forbids the swap of `id` unless it has begun. False while it is still under way. */
   abandon(table: string, id: string): Promise<boolean>;
   /** Reads the count from the table's metadata, which is free. */

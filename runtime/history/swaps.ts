@@ -36,7 +36,7 @@ export async function advanceSwap(
   const files = archived.filter(({ createdAt, rows }) => createdAt < cutoff && rows > 0);
   const names = files.map(({ name }) => name);
   const rows = files.reduce((sum, file) => sum + file.rows, 0);
-  const done = await ports.tables.rebuild(table, id, names, rows);
+  const done = await ports.tables.rebuild({ table, id, files: names, rows });
   if (done) await recordSwap(ports, swap, 'ended');
   return done;
 }

@@ -304,9 +304,9 @@ test('past 10,000 files a rebuild takes several loads, and swaps nothing if rows
   cloud.google.script(/^POST .*\/jobs/, done, 3);
   cloud.google.script(/^GET .*\/jobs\/.*_load_/, done, 3);
   const files = range(20_001).map((n) => `events/person_events/${n}.jsonl`);
-  await expect(cloud.ports.tables.rebuild('person_events', 'a_1', files, 20_001)).rejects.toThrow(
-    'gave 0 rows, not 20001',
-  );
+  await expect(
+    cloud.ports.tables.rebuild({ table: 'person_events', id: 'a_1', files, rows: 20_001 }),
+  ).rejects.toThrow('gave 0 rows, not 20001');
   expect(
     cloud.google
       .seen(/^POST .*\/jobs/)
@@ -324,7 +324,9 @@ test('a swap is abandoned only when its job has ended, and can then not be start
   expect(await tables.abandon('person_events', 'b_1')).toBe(false);
   expect(cloud.google.seen(/^DELETE/)).toEqual([]);
   expect(await tables.abandon('person_events', 'b_1')).toBe(true);
-  await expect(tables.rebuild('person_events', 'b_1', [], 0)).rejects.toThrow('gave up');
+  await expect(
+    tables.rebuild({ table: 'person_events', id: 'b_1', files: [], rows: 0 }),
+  ).rejects.toThrow('gave up');
   expect(cloud.google.seen(/^DELETE .*firn_reload/)).toHaveLength(2);
   expect(cloud.google.requests.filter(({ json }) => json?.configuration?.copy)).toEqual([]);
 });

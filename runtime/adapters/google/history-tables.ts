@@ -1,6 +1,6 @@
 import { FirnError } from '../../core/errors.ts';
 import { ensureArchivedRows } from '../../history/files.ts';
-import type { DatasetTables, PartitionEnds } from '../../history/ports.ts';
+import type { DatasetTables, PartitionEnds, Rebuild } from '../../history/ports.ts';
 import { fieldsOf } from '../../ports/source.ts';
 import type { GoogleAccess } from './access.ts';
 import { BigQueryJobs, type JobSettings } from './bigquery-jobs.ts';
@@ -67,12 +67,7 @@ export class HistoryTables implements DatasetTables {
     return job !== undefined;
   }
 
-  async #swap(
-    table: string,
-    draft: string,
-    files: readonly string[],
-    rows: number,
-  ): Promise<boolean> {
+  async #swap({ table, files, rows }: Rebuild, draft: string): Promise<boolean> {
     // Look for the swap first: once it is done, the draft is deleted and must not be loaded again.
     const swapped = await this.#hasSwapped(draft).catch(unlessStatus(404));
     if (swapped !== undefined) return swapped;
@@ -88,14 +83,9 @@ export class HistoryTables implements DatasetTables {
     return (await this.#hasSwapped(draft).catch(unlessStatus(404))) ?? false;
   }
 
-  async rebuild(
-    table: string,
-    id: string,
-    files: readonly string[],
-    rows: number,
-  ): Promise<boolean> {
-    const draft = draftOf(table, id);
-    const done = await this.#swap(table, draft, files, rows);
+  async rebuild(rebuild: Rebuild): Promise<boolean> {
+    const draft = draftOf(rebuild.table, rebuild.id);
+    const done = await this.#swap(rebuild, draft);
     if (done) await this.#tables.drop(draft);
     return done;
   }

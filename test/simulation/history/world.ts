@@ -83,7 +83,7 @@ class MemoryBigQuery {
     this.world.onCommit(rows);
   }
 
-  async rebuild(_, id, files) {
+  async rebuild({ id, files }) {
     const { timeline, fate } = this.world;
     if (!this.#rebuilds.has(id)) {
       const { durationMs, fails } = fate.ofJob();

@@ -13,6 +13,7 @@ import { ensureArchivedRows } from '../../../history/files.ts';
 import type {
   DatasetTables,
   PartitionEnds,
+  Rebuild,
   TransferStatus,
   Transfers,
 } from '../../../history/ports.ts';
@@ -144,12 +145,7 @@ export class LocalDataset implements DatasetTables, Transfers {
     else this.#disabled.add(table);
   }
 
-  async rebuild(
-    table: string,
-    _id: string,
-    files: readonly string[],
-    rows: number,
-  ): Promise<boolean> {
+  async rebuild({ table, files, rows }: Rebuild): Promise<boolean> {
     const archived = new Set((await this.#archive.list(eventsPrefix(table))).map((it) => it.name));
     return this.#inTransaction(table, async (connection, name) => {
       await connection.run(`DELETE FROM ${name}`);
