@@ -2,7 +2,7 @@ import { TimeProvider } from '@cdktf/provider-time/lib/provider/index.js';
 import { Sleep } from '@cdktf/provider-time/lib/sleep/index.js';
 import { Construct } from 'constructs';
 import type { Config } from '../../model/config/schema.ts';
-import { needsStaging, stagingLocations } from '../../model/pipelines.ts';
+import { needsStaging } from '../../model/pipelines.ts';
 import { wakeUpMetric } from '../shared/alerts.ts';
 import { constructAt } from '../shared/unmanage.ts';
 import { GoogleFoundation } from './google.ts';
@@ -33,8 +33,7 @@ export class Foundation extends Construct {
       new SnowflakeFoundation(this, 'snowflake', config);
     }
     if (config.snowflake && needsStaging(config)) {
-      const locations = stagingLocations(config);
-      awaited.push(...new Staging(this, 'staging', { config, locations, apis }).grants);
+      awaited.push(...new Staging(this, 'staging', config, apis).grants);
     }
     if (config.snowflake?.existing.includes('integrations')) {
       unmanageIntegrations(constructAt(this, 'staging'));

@@ -12,18 +12,12 @@ import type { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
 import type { Config } from '../../model/config/schema.ts';
 import { googleNames, snowflakeNames, snowflakeOf } from '../../model/names.ts';
+import { stagingLocations } from '../../model/pipelines.ts';
 import { bucketGrant, bucketLocationFor, privateBucket } from '../shared/buckets.ts';
 import { unmanage } from '../shared/unmanage.ts';
 
 /** A paused pipe may ask for a file for 14 days. */
 const STAGED_FILE_DAYS = 15;
-
-export interface StagingProps {
-  readonly config: Config;
-  /** The BigQuery locations in use. Each gets a bucket, so that rows stay where they are. */
-  readonly locations: readonly string[];
-  readonly apis: TerraformResource[];
-}
 
 /** `scope` is where a `Staging` is or was. */
 export function unmanageIntegrations(scope: Construct): void {
@@ -36,9 +30,11 @@ export class Staging extends Construct {
   /** What CREATE PIPE checks, and so what must have taken effect by then. */
   readonly grants: TerraformResource[];
 
-  constructor(scope: Construct, id: string, { config, locations, apis }: StagingProps) {
+  constructor(scope: Construct, id: string, config: Config, apis: TerraformResource[]) {
     super(scope, id);
     const google = googleNames(config);
+    // Each gets a bucket, so that rows stay where they are.
+    const locations = stagingLocations(config);
 
     const topic = new PubsubTopic(this, 'topic', { name: google.stagedTopic, dependsOn: apis });
     const storageAgent = new DataGoogleStorageProjectServiceAccount(this, 'storage-agent', {

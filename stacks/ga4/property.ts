@@ -22,13 +22,14 @@ type Props = PipelineProps<Ga4Property, RuntimeDependencies>;
 
 /** Everything that one property adds to a deployment. */
 class Ga4PropertyLoad extends Construct {
-  constructor(scope: Construct, id: string, { settings, runtime: shared, alerts }: Props) {
+  constructor(scope: Construct, id: string, { settings, runtime, alerts }: Props) {
     super(scope, id);
-    // A group's stack is deployed after the runtime's, so it has nothing to wait for.
-    const runtime = settings.stack ? { ready: [], role: [] } : shared;
     const { deployment, property, retired, timeTravelDays } = settings;
     const names = snowflakeNames(deployment);
-    const grant = grantsToRole(deployment, 'runtime', names.role('ga4'), runtime.role);
+    // A group's stack is deployed after the runtime's, so it has nothing to wait for.
+    const { ready, grant } = settings.stack
+      ? { ready: [], grant: grantsToRole(deployment, 'runtime', names.role('ga4')) }
+      : runtime;
     const grantReader = grantsToRole(deployment, 'reader', names.readerRole);
 
     const sinks = settings.sinks.map((type) =>
@@ -50,10 +51,10 @@ class Ga4PropertyLoad extends Construct {
         datasetId: datasetName(property),
         role: 'READER',
         userByEmail: googleNames(deployment).account('ga4').email,
-        dependsOn: runtime.ready,
+        dependsOn: ready,
       });
     }
-    const after = [...runtime.ready, ...resourcesIn(this)];
+    const after = [...ready, ...resourcesIn(this)];
     new WakeUp(this, 'wake-up', { kind: 'ga4', settings, alerts, after });
   }
 }

@@ -3,24 +3,25 @@ import type { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
 import type { Config } from '../../model/config/schema.ts';
 import type { PipelineKind } from '../../model/kinds/index.ts';
-import { googleNames } from '../../model/names.ts';
+import { googleNames, snowflakeNames } from '../../model/names.ts';
 import { pipelinesOf } from '../../model/pipelines.ts';
 import { bucketGrant } from './buckets.ts';
 import { RuntimeFunction } from './runtime-function.ts';
+import { type GrantOnObject, grantsToRole } from './snowflake-objects.ts';
 import { SnowflakeUser } from './snowflake-user.ts';
 
 /** What a pipeline waits for, of the runtime in its stack. */
 export interface RuntimeDependencies {
   /** What must exist before the pipeline's first wake-up. */
   readonly ready: TerraformResource[];
-  /** What its Snowflake grants wait for. A short-lived login would not outlast the function's build. */
-  readonly role: TerraformResource[];
+  /** Grants to the runtime's Snowflake role. */
+  readonly grant: GrantOnObject;
 }
 
 /** The function and the identities that the pipelines of a kind which exports from BigQuery share. */
 export abstract class StagedRuntime extends Construct implements RuntimeDependencies {
   readonly ready: TerraformResource[];
-  readonly role: TerraformResource[];
+  readonly grant: GrantOnObject;
   protected readonly account: ServiceAccount;
   /** The BigQuery locations that its pipelines export in. */
   protected readonly locations: ReadonlySet<string>;
@@ -46,7 +47,8 @@ export abstract class StagedRuntime extends Construct implements RuntimeDependen
       });
     }
     this.account = account;
-    this.role = role;
+    // These wait for the role alone: a short-lived login would not outlast the function's build.
+    this.grant = grantsToRole(config, 'runtime', snowflakeNames(config).role(kind), role);
     this.ready = [invoker, ...role];
   }
 }

@@ -1,9 +1,7 @@
 import { Construct } from 'constructs';
 import { type Sync, syncNames } from '../../model/kinds/sync/settings.ts';
 import { LOG_LINES } from '../../model/log-lines.ts';
-import { snowflakeNames } from '../../model/names.ts';
 import type { KindConstructs, PipelineProps } from '../shared/kind.ts';
-import { grantsToRole } from '../shared/snowflake-objects.ts';
 import { StagedLoadResources } from '../shared/staged-load.ts';
 import type { RuntimeDependencies } from '../shared/staged-runtime.ts';
 import { resourcesIn } from '../shared/terraform.ts';
@@ -16,17 +14,11 @@ type Props = PipelineProps<Sync, RuntimeDependencies>;
 class SyncLoad extends Construct {
   constructor(scope: Construct, id: string, { settings, runtime, alerts }: Props) {
     super(scope, id);
-    const { deployment, retired } = settings;
-    const grant = grantsToRole(
-      deployment,
-      'runtime',
-      snowflakeNames(deployment).role('sync'),
-      runtime.role,
-    );
+    const { grant, ready } = runtime;
     new StagedLoadResources(this, 'load', { settings, grant, names: syncNames(settings) });
-    if (retired) return;
+    if (settings.retired) return;
 
-    const after = [...runtime.ready, ...resourcesIn(this)];
+    const after = [...ready, ...resourcesIn(this)];
     new WakeUp(this, 'wake-up', { kind: 'sync', settings, alerts, after });
   }
 }
