@@ -1,4 +1,5 @@
 import type { LimitFunction } from 'p-limit';
+import type { Snowplow } from '../../model/kinds/snowplow/settings.ts';
 import { LOG_LINES } from '../../model/log-lines.ts';
 import { isoDate, isoTime, MINUTE_MS, SECOND_MS } from '../../model/time.ts';
 import { type Fault, FirnError, faultOf } from '../core/errors.ts';
@@ -17,6 +18,7 @@ const COMMIT_TIMEOUT_MS = 3 * MINUTE_MS;
 
 /** What the channel writers of a loader share. */
 export interface LoaderContext {
+  readonly settings: Snowplow;
   readonly ports: SnowplowPorts;
   readonly table: EventsTable;
   readonly transformOptions: Omit<TransformOptions, 'layout'>;

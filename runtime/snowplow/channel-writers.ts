@@ -1,9 +1,4 @@
-import {
-  channelSuffix,
-  type Snowplow,
-  snowplowNames,
-  topicOf,
-} from '../../model/kinds/snowplow/settings.ts';
+import { channelSuffix, snowplowNames, topicOf } from '../../model/kinds/snowplow/settings.ts';
 import { LOG_LINES } from '../../model/log-lines.ts';
 import { type Fault, faultOf } from '../core/errors.ts';
 import type { Partition, Topics } from '../ports/topics.ts';
@@ -34,12 +29,8 @@ const truncation = ({ topic, partition, end }: Partition, next: number): Fault =
 
 const partitionName = ({ topicId, partition }: Partition): string => `${topicId}_${partition}`;
 
-function partitionWriters(
-  settings: Snowplow,
-  topics: Topics,
-  context: LoaderContext,
-): ChannelWriters {
-  const { progress, ports } = context;
+function partitionWriters(topics: Topics, context: LoaderContext): ChannelWriters {
+  const { settings, progress, ports } = context;
   const names = snowplowNames(settings);
   const writers = new Map<string, ChannelWriter>();
   const published = new Map<string, number>();
@@ -111,23 +102,20 @@ function partitionWriters(
   };
 }
 
-function subscriptionWriters(
-  settings: Snowplow,
-  subscription: Subscription,
-  context: LoaderContext,
-): ChannelWriters {
-  const queue = new MessageQueue(subscription, context.ports.clock);
+function subscriptionWriters(subscription: Subscription, context: LoaderContext): ChannelWriters {
+  const { settings, ports } = context;
+  const queue = new MessageQueue(subscription, ports.clock);
   const writers = Array.from({ length: SUBSCRIPTION_CHANNELS }, (_, at) => {
-    const reader = new SubscriptionReader(queue, context.ports.newId());
+    const reader = new SubscriptionReader(queue, ports.newId());
     return new ChannelWriter(snowplowNames(settings).channel(`pubsub_${at}`), reader, context);
   });
   // Pub/Sub already knows the progress from the acknowledgements.
   return { current: async () => writers, close: () => subscription.close() };
 }
 
-export function channelWritersOf(settings: Snowplow, context: LoaderContext): ChannelWriters {
+export function channelWritersOf(context: LoaderContext): ChannelWriters {
   const { source } = context.ports;
   return 'topics' in source
-    ? partitionWriters(settings, source.topics, context)
-    : subscriptionWriters(settings, source.subscription, context);
+    ? partitionWriters(source.topics, context)
+    : subscriptionWriters(source.subscription, context);
 }

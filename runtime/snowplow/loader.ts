@@ -116,7 +116,8 @@ export class Loader {
 
   #writersOf(progress: LoaderProgress): ChannelWriters {
     const { skipSchemas, maxColumns } = this.#settings;
-    return channelWritersOf(this.#settings, {
+    return channelWritersOf({
+      settings: this.#settings,
       progress,
       ports: this.#ports,
       table: this.#table,
