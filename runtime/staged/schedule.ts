@@ -39,12 +39,8 @@ const isHeld = (state: StagedState, step: PlannedLoad): boolean =>
   !step.streaming && state.holds[step.slice]?.key === holdKey(step);
 
 /** The steps that are not in flight, held or (unless `retryNow`) backing off. */
-export function readySteps(
-  state: StagedState,
-  check: SourceCheck,
-  now: number,
-  retryNow: boolean,
-): PlannedLoad[] {
+export function readySteps(state: StagedState, completed: CompletedCheck): PlannedLoad[] {
+  const { check, now, retryNow } = completed;
   const inFlight = new Set(state.runs.map(({ slice }) => slice));
   return check.steps.filter(
     (step) =>

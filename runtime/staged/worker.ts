@@ -185,11 +185,12 @@ export class StagedWorker {
     await this.#load.addNotes(check.notes);
     const now = clock.now();
     const retryNow = trigger === 'manual';
-    const steps = readySteps(before, check, now, retryNow).filter(
+    const completed = { check, requests, covers: rules.covers, now, retryNow };
+    const steps = readySteps(before, completed).filter(
       (step) => !this.#attempted.has(stepKey(step)),
     );
     await this.#lease.update((state) => {
-      applyCheck(state, { check, requests, covers: rules.covers, now, retryNow });
+      applyCheck(state, completed);
       state.waiting = [...steps.map(({ slice }) => slice), ...(check.later ?? [])];
     });
     for (const [slice, fault] of check.unreadable)
