@@ -44,6 +44,12 @@ export interface Flattening {
 
 const refusal = (message: string, remedy: string) => new FirnError('refused', message, remedy);
 
+export const unsupportedType = (name: string, type: string): FirnError =>
+  refusal(
+    `the field ${name} is of type ${type}, which Firn cannot carry exactly`,
+    'leave it out of `fields`, or cast it to STRING at the source',
+  );
+
 const startsAt = (name: string, start: string) =>
   `${name}.`.toLowerCase().startsWith(`${start}.`.toLowerCase());
 
@@ -88,10 +94,7 @@ function typeOf({ type, digits }: Field, name: string): Pick<SyncColumn, 'type' 
   if (type === 'BIGNUMERIC' && fitsNumber) return { type: 'NUMERIC', scale: digits.scale };
   const supported = SYNC_TYPES.find((it) => it === type);
   if (supported) return { type: supported };
-  throw refusal(
-    `the field ${name} is of type ${type}, which Firn cannot carry exactly`,
-    'leave it out of `fields`, or cast it to STRING at the source',
-  );
+  throw unsupportedType(name, type);
 }
 
 function checkNames(columns: readonly SyncColumn[]): void {

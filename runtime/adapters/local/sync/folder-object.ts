@@ -30,7 +30,7 @@ import { isParquet, type TableFiles } from '../files/table-files.ts';
 import type { StagedFolders } from '../staged-folders.ts';
 import { duckdbFlattening, GOOGLE_SQL_NAMES } from './dialects.ts';
 import type { ReadOptions } from './inferred-schema.ts';
-import { readTableSchema, relationOf, type SourceFiles, type TableSchema } from './table-schema.ts';
+import { readTableSchema, relationOf, type TableSchema } from './table-schema.ts';
 import { typedLines } from './typed-rows.ts';
 
 export interface FolderObjectOptions {
@@ -62,7 +62,7 @@ export class FolderObject implements SyncSource {
     return found && { ...found, kind: 'table', version: { ...found.version, modifiedAt } };
   }
 
-  async #filesAndSchema(): Promise<{ files: SourceFiles; schema: TableSchema }> {
+  async #readSchema(): Promise<TableSchema> {
     const { tables, table, schemaFile, readOptions } = this.#options;
     const found = tables.find(table)?.files ?? [];
     const paths = found.map((file) => file.path);
@@ -75,11 +75,11 @@ export class FolderObject implements SyncSource {
     if (this.#schema?.key !== key) {
       this.#schema = { key, schema: await readTableSchema(files, readOptions, this.#reader) };
     }
-    return { files, schema: this.#schema.schema };
+    return this.#schema.schema;
   }
 
   async fields(): Promise<Field[]> {
-    return (await this.#filesAndSchema()).schema.fields;
+    return (await this.#readSchema()).fields;
   }
 
   #temporary(name: string): string {
@@ -89,11 +89,11 @@ export class FolderObject implements SyncSource {
 
   /** The table as DuckDB reads it. JSON rows are first written to `converted`. */
   async #relation(converted: string): Promise<string> {
-    const { files, schema } = await this.#filesAndSchema();
+    const schema = await this.#readSchema();
     await pipeline(async function* () {
-      for (const file of files.json) yield* typedLines(file, schema.fromJson, schema.declared);
+      for (const file of schema.json) yield* typedLines(file, schema.fromJson, schema.declared);
     }, createWriteStream(converted));
-    return relationOf(files, schema, converted);
+    return relationOf(schema, converted);
   }
 
   async #run(statement: Query): Promise<DuckDBResultReader> {

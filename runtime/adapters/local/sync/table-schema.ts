@@ -15,7 +15,8 @@ export interface SourceFiles {
   readonly schemaFile: string;
 }
 
-export interface TableSchema {
+/** A table's files, and the fields that they have together. */
+export interface TableSchema extends SourceFiles {
   readonly fields: Field[];
   /** The fields of the schema file. */
   readonly declared: readonly Field[];
@@ -25,10 +26,11 @@ export interface TableSchema {
 
 /** A field that the declared schema lacks is added to it, and not lost. */
 export async function readTableSchema(
-  { parquet, json, schemaFile }: SourceFiles,
+  files: SourceFiles,
   options: ReadOptions,
   reader: FileReader,
 ): Promise<TableSchema> {
+  const { parquet, json, schemaFile } = files;
   const declared = declaredFields(schemaFile) ?? [];
   let known = declared;
   let absent = declared;
@@ -53,6 +55,7 @@ export async function readTableSchema(
   }
   const fromJson = json.length > 0 ? fields : absent;
   return {
+    ...files,
     fields,
     declared,
     fromJson: fromJson.filter(({ name }) => name !== '' && options.isRead(name)),
@@ -60,11 +63,7 @@ export async function readTableSchema(
 }
 
 /** The table as DuckDB reads it, once its JSON rows are written to `converted`. */
-export function relationOf(
-  { parquet }: SourceFiles,
-  { fromJson }: TableSchema,
-  converted: string,
-): string {
+export function relationOf({ parquet, fromJson }: TableSchema, converted: string): string {
   const scans = parquet.length > 0 ? [`SELECT * FROM ${readParquet(parquet)}`] : [];
   if (fromJson.length > 0) {
     const columns = fromJson.map(

@@ -1,6 +1,6 @@
 import { quoteName } from '../../../../model/quoting.ts';
-import { FirnError } from '../../../core/errors.ts';
 import type { Field } from '../../../ports/source.ts';
+import { unsupportedType } from '../../../sync/columns.ts';
 
 // DuckDB expressions for a nested value as BigQuery's TO_JSON_STRING writes it.
 
@@ -42,13 +42,7 @@ const SCALARS: Readonly<Record<string, (value: string) => string>> = {
 };
 
 function jsonValue(value: string, field: Field, path: string, depth: number): string {
-  if (/\bBLOB\b| in Parquet$/.test(field.type)) {
-    throw new FirnError(
-      'refused',
-      `the field ${path} is of type ${field.type}, which Firn cannot carry exactly`,
-      'leave it out of `fields`, or cast it to STRING at the source',
-    );
-  }
+  if (/\bBLOB\b| in Parquet$/.test(field.type)) throw unsupportedType(path, field.type);
   if (field.repeated) {
     const element = `element_${depth}`;
     const each = jsonValue(element, { ...field, repeated: false }, path, depth + 1);
