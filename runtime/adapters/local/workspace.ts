@@ -3,6 +3,7 @@ import path from 'node:path';
 import { UsageError } from '../../../model/errors.ts';
 import type { Log } from '../../core/log.ts';
 import type { Bucket } from '../../ports/bucket.ts';
+import { createIfMissing } from './duckdb/instance.ts';
 import { WarehouseFile } from './duckdb/warehouse-file.ts';
 import { FolderBucket } from './folder-bucket.ts';
 import { takeProcessLock } from './process-lock.ts';
@@ -54,7 +55,7 @@ export class Workspace {
     if (existsSync(this.warehouse.path)) return;
     rmSync(this.path('buckets', stateBucket), { recursive: true, force: true });
     rmSync(`${this.warehouse.path}.wal`, { force: true });
-    await this.warehouse.create();
+    await createIfMissing(this.warehouse.path);
   }
 
   async close(): Promise<void> {

@@ -2,7 +2,7 @@ import type { DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
 import { FirnError, messageOf } from '../../../core/errors.ts';
 import { explainFullDisk } from '../file-errors.ts';
 import { openWhenFree } from '../process-lock.ts';
-import { createIfMissing, memoryLimit, openWarehouse, withConnection } from './instance.ts';
+import { memoryLimit, openWarehouse, withConnection } from './instance.ts';
 
 const FORMAT = 1;
 
@@ -13,10 +13,6 @@ export class WarehouseFile {
 
   constructor(path: string) {
     this.path = path;
-  }
-
-  create(): Promise<void> {
-    return createIfMissing(this.path);
   }
 
   async #open(): Promise<DuckDBInstance> {

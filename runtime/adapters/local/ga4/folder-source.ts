@@ -73,17 +73,13 @@ export class FolderSource implements SourceDataset {
     return this.#options.reader.describe(this.#options.tables, name);
   }
 
-  #filesBetween(table: string, from: number | null, until: number): TableFile[] {
+  #filesToRead(table: string, read?: ReadMethod): TableFile[] {
     const found = this.#options.tables.find(table);
     if (!found) throw new FirnError('not-found', `the table ${table} is gone`, 'put it back');
+    if (read?.by !== 'appends') return found.files;
     return found.files.filter(
-      ({ committedAt }) => committedAt >= (from ?? -Infinity) && committedAt < until,
+      ({ committedAt }) => committedAt >= (read.from ?? -Infinity) && committedAt < read.until,
     );
-  }
-
-  #filesToRead(table: string, read?: ReadMethod): TableFile[] {
-    const { from, until } = read?.by === 'appends' ? read : { from: null, until: Infinity };
-    return this.#filesBetween(table, from, until);
   }
 
   async *#rows(table: string, file: TableFile): AsyncGenerator<JsonRow> {
@@ -149,7 +145,7 @@ export class FolderSource implements SourceDataset {
 
   async checksum(table: string, field: readonly string[], until = Infinity): Promise<Checksum> {
     const { reader } = this.#options;
-    const files = this.#filesBetween(table, null, until);
+    const files = this.#filesToRead(table, { by: 'appends', from: null, until });
     let sum = 0n;
     for (const file of field.length > 0 ? files : []) {
       if (isParquet(file.path)) {
@@ -170,7 +166,7 @@ export class FolderSource implements SourceDataset {
   }
 
   async countUntil(table: string, until: number): Promise<{ rows: number; bytesBilled: number }> {
-    const rows = await this.#options.reader.countRows(this.#filesBetween(table, null, until));
-    return { rows, bytesBilled: 0 };
+    const files = this.#filesToRead(table, { by: 'appends', from: null, until });
+    return { rows: await this.#options.reader.countRows(files), bytesBilled: 0 };
   }
 }
