@@ -54,19 +54,13 @@ export const streamRow = (stream: StreamStatus): string[] => [
 
 /** What a stream has not loaded. */
 export const unloadedLines = (streams: readonly StreamStatus[]): string[] =>
-  streams.flatMap(({ name, deadLetters, badRows, rejected, lost }) => [
-    ...(deadLetters
-      ? [`${name} has ${formatCount(deadLetters, 'dead letter')}; \`firn replay\` tries them again`]
-      : []),
-    ...(badRows
-      ? [`${name} has ${formatCount(badRows, 'bad row')}, under bad-rows/ in its bucket`]
-      : []),
-    ...(rejected
-      ? [
-          `Snowflake rejected ${formatCount(rejected, 'row')} of ${name}; their batches are under rejected/`,
-        ]
-      : []),
-    ...(lost
-      ? [`${name} lost ${formatCount(lost, 'offset')} to retention before they were read`]
-      : []),
-  ]);
+  streams
+    .flatMap(({ name, deadLetters, badRows, rejected, lost }) => [
+      deadLetters &&
+        `${name} has ${formatCount(deadLetters, 'dead letter')}; \`firn replay\` tries them again`,
+      badRows && `${name} has ${formatCount(badRows, 'bad row')}, under bad-rows/ in its bucket`,
+      rejected &&
+        `Snowflake rejected ${formatCount(rejected, 'row')} of ${name}; their batches are under rejected/`,
+      lost && `${name} lost ${formatCount(lost, 'offset')} to retention before they were read`,
+    ])
+    .filter((line) => typeof line === 'string');
