@@ -54,23 +54,15 @@ export function describeResource(resource: ResourceChange): Pick<PlanChange, 'no
       name: attributeOf(resource, 'name'),
     };
   }
-  const plain = type
-    .replace(/^(?:snowflake|google_(?:storage|pubsub|logging))_/, '')
-    .replaceAll('_', ' ');
-  const [, noun, ...parts] = NOUNS.find(([pattern]) => pattern.test(type)) ?? [
-    /./,
-    plain,
-    'database',
-    'schema',
-    'name',
-  ];
-  return {
-    noun,
-    name: parts
+  const nameFrom = (parts: readonly string[]) =>
+    parts
       .map((part) => attributeOf(resource, part))
       .filter(Boolean)
-      .join('.'),
-  };
+      .join('.');
+  const [, noun, ...parts] = NOUNS.find(([pattern]) => pattern.test(type)) ?? [];
+  if (noun) return { noun, name: nameFrom(parts) };
+  const plain = type.replace(/^(?:snowflake|google_(?:storage|pubsub|logging))_/, '');
+  return { noun: plain.replaceAll('_', ' '), name: nameFrom(['database', 'schema', 'name']) };
 }
 
 /** Finds the pipeline from the address, since the config no longer has what a plan deletes. */
