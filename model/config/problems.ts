@@ -14,9 +14,12 @@ export interface ConfigProblem {
 export const lenient = <T extends z.ZodType>(schema: T) => schema.optional().catch(undefined);
 export const lenientList = <T extends z.ZodType>(item: T) => z.array(lenient(item)).catch([]);
 
-/** The positions of values that stand earlier in the list too. */
-export function repeats(values: readonly (string | undefined)[]): number[] {
-  return values.flatMap((value, at) =>
-    value !== undefined && values.indexOf(value) < at ? [at] : [],
+/** A problem for each value that stands earlier in the list too. `pathOf` places a position. */
+export const repeats = (
+  values: readonly (string | undefined)[],
+  pathOf: (at: number) => ConfigProblem['path'],
+  message = 'is used twice; choose another',
+): ConfigProblem[] =>
+  values.flatMap((value, at) =>
+    value !== undefined && values.indexOf(value) < at ? [{ path: pathOf(at), message }] : [],
   );
-}

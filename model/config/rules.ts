@@ -31,12 +31,8 @@ function* entryProblems(data: RawConfig): Generator<ConfigProblem> {
     const message = 'is missing; name the secret that holds the username and password';
     yield { path: [...path, 'kafka', 'secret'], message };
   }
-  for (const at of repeats(entries.map(({ name }) => name))) {
-    yield {
-      path: [...(entries[at]?.path ?? []), 'name'],
-      message: 'is used twice; choose another',
-    };
-  }
+  const names = entries.map(({ name }) => name);
+  yield* repeats(names, (at) => [...(entries[at]?.path ?? []), 'name']);
 }
 
 /** Each kind runs as a Google account of its own, and makes its role and user in a stack of its own. */

@@ -27,17 +27,18 @@ const entriesSchema = lenientList(
 
 export function* ga4Problems(data: RawConfig): Generator<ConfigProblem> {
   const ga4 = entriesSchema.parse(data.ga4);
-  for (const at of repeats(ga4.map((entry) => entry?.property))) {
-    yield { path: ['ga4', at, 'property'], message: 'is listed twice; keep one entry for it' };
-  }
+  const properties = ga4.map((entry) => entry?.property);
+  yield* repeats(
+    properties,
+    (at) => ['ga4', at, 'property'],
+    'is listed twice; keep one entry for it',
+  );
   for (const [index, entry] of ga4.entries()) {
     if (!entry) continue;
-    for (const at of repeats(entry.exports)) {
-      yield { path: ['ga4', index, 'exports', at], message: 'is listed twice; remove one' };
-    }
-    for (const at of repeats(entry.reloads.map((reload) => reload?.id))) {
-      yield { path: ['ga4', index, 'reloads', at, 'id'], message: 'is used twice; choose another' };
-    }
+    const inList = (list: string, ...rest: PropertyKey[]) => ['ga4', index, list, ...rest];
+    yield* repeats(entry.exports, (at) => inList('exports', at), 'is listed twice; remove one');
+    const ids = entry.reloads.map((reload) => reload?.id);
+    yield* repeats(ids, (at) => inList('reloads', at, 'id'));
     const loaded = [
       ...(entry.exports.length > 0 ? entry.exports : DEFAULT_EXPORTS),
       ...entry.retiredExports,
@@ -45,17 +46,17 @@ export function* ga4Problems(data: RawConfig): Generator<ConfigProblem> {
     for (const [at, reload] of entry.reloads.entries()) {
       if (reload?.type && !loaded.includes(reload.type)) {
         yield {
-          path: ['ga4', index, 'reloads', at, 'type'],
+          path: inList('reloads', at, 'type'),
           message: "is not among the property's exports; add it there",
         };
       }
       if (!reload?.from || !reload.to || reload.from <= reload.to) continue;
-      yield { path: ['ga4', index, 'reloads', at, 'from'], message: 'is after its to; swap them' };
+      yield { path: inList('reloads', at, 'from'), message: 'is after its to; swap them' };
     }
     for (const [at, type] of entry.retiredExports.entries()) {
       if (!entry.exports.includes(type)) continue;
       const message = 'is in exports too; keep it in one of the two lists';
-      yield { path: ['ga4', index, 'retiredExports', at], message };
+      yield { path: inList('retiredExports', at), message };
     }
   }
 }

@@ -22,23 +22,19 @@ const entriesSchema = lenientList(
 
 export function* historyProblems(data: RawConfig): Generator<ConfigProblem> {
   const history = entriesSchema.parse(data.history);
-  const message = 'is used twice; choose another';
-  for (const at of repeats(history.map((entry) => entry?.dataset))) {
-    yield { path: ['history', at, 'dataset'], message };
-  }
+  const datasets = history.map((entry) => entry?.dataset);
+  yield* repeats(datasets, (at) => ['history', at, 'dataset']);
   for (const [index, entry] of history.entries()) {
     if (!entry) continue;
     const topics = ['history', index, 'topics'];
-    for (const at of repeats(entry.topics.map((topic) => topic?.table?.toLowerCase()))) {
-      yield { path: [...topics, at, 'table'], message };
-    }
+    const tables = entry.topics.map((topic) => topic?.table?.toLowerCase());
+    yield* repeats(tables, (at) => [...topics, at, 'table']);
     const standard = Object.keys(STANDARD_COLUMNS);
     for (const [place, topic] of entry.topics.entries()) {
       const names = topic?.columns.map((column) => column?.name.toLowerCase()) ?? [];
-      for (const at of repeats([...standard, ...names])) {
-        const message = 'is a column of the table already; choose another name';
-        yield { path: [...topics, place, 'columns', at - standard.length, 'name'], message };
-      }
+      const pathOf = (at: number) => [...topics, place, 'columns', at - standard.length, 'name'];
+      const message = 'is a column of the table already; choose another name';
+      yield* repeats([...standard, ...names], pathOf, message);
     }
   }
 }
