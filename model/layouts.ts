@@ -1,4 +1,4 @@
-import type { ObjectName } from './names.ts';
+import type { StagedLoadNames } from './names.ts';
 import { quoteName } from './quoting.ts';
 
 /** Spelled as Snowflake describes them; any other spelling is a diff in every Terraform plan. */
@@ -55,9 +55,7 @@ export function createTable(
 export const seedFence = (fence: string): string =>
   `INSERT INTO ${fence} ("TURN") SELECT 0 WHERE NOT EXISTS (SELECT 1 FROM ${fence})`;
 
-export interface CopySettings {
-  readonly landing: ObjectName;
-  readonly stage: ObjectName;
+export interface CopySettings extends Pick<StagedLoadNames, 'landing' | 'stage'> {
   readonly excludeNulls: boolean;
 }
 

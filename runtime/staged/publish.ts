@@ -1,5 +1,5 @@
 import pRetry from 'p-retry';
-import type { ObjectName } from '../../model/names.ts';
+import type { ObjectName, StagedLoadNames } from '../../model/names.ts';
 import { FirnError } from '../core/errors.ts';
 import { type Connection, type Database, type Sql, sql, transaction } from '../ports/sql.ts';
 import { headsOf, type LedgerEntry, type LedgerNote, lastTurn } from './ledger.ts';
@@ -8,10 +8,7 @@ import type { PendingLoad, Published, Warehouse } from './warehouse.ts';
 
 const FENCE_RETRIES = 4;
 
-export interface WarehouseTables {
-  readonly ledger: ObjectName;
-  readonly fence: ObjectName;
-}
+export type WarehouseTables = Pick<StagedLoadNames, 'ledger' | 'fence'>;
 
 /** A query for the distinct landed rows of some folders, with the columns `raw` and `folder`. */
 export type LandedRows = (folders: readonly string[]) => Sql;

@@ -10,7 +10,6 @@ import { isPublished, type RunResult } from './outcome.ts';
 import type { StagedPorts } from './ports.ts';
 import { applyConfiguredReloads, doneNotes } from './reload-requests.ts';
 import { loadReport, reloadReport, stagedProblems } from './reports.ts';
-import type { StagedRules } from './rules.ts';
 import { type PlannedLoad, stepKey } from './run.ts';
 import { applyCheck, isFullCheckDue, nextCheckAt, readySteps, type Schedule } from './schedule.ts';
 import { type Failure, nextFailure, openRequests, type StagedState } from './state.ts';
@@ -22,12 +21,9 @@ const LONGEST_OUTAGE_BACKOFF_MS = HOUR_MS;
 const QUOTA_RETRY_MS = HOUR_MS;
 const RESUMED_BATCH = 100;
 
-export interface StagedWorkerOptions extends RunOptions {
-  readonly ports: StagedPorts;
-  readonly rules: StagedRules;
+export interface StagedWorkerOptions extends RunOptions, Omit<StagedContext, 'lease' | 'deadline'> {
   readonly store: StagedStateStore;
   readonly schedule: Schedule;
-  readonly stagingPrefix: string;
 }
 
 interface WorkDone {
