@@ -7,6 +7,7 @@ import { lastTurn } from '../staged/ledger.ts';
 import { runFolder } from '../staged/run.ts';
 import { StagedFiles } from '../staged/staged-files.ts';
 import type { StagedState } from '../staged/state.ts';
+import { StagedStateStore } from '../staged/state-store.ts';
 import { CANARY_ROWS, CanaryTables, canaryLoad } from './canary.ts';
 import { listGa4Tables } from './check-source.ts';
 import { Exclusion } from './exclusion.ts';
@@ -118,11 +119,8 @@ async function sendCanary(
   });
 }
 
-export async function ga4Doctor(
-  settings: Ga4Property,
-  ports: Ga4Ports,
-  store: StateStore<StagedState>,
-): Promise<Finding[]> {
+export async function ga4Doctor(settings: Ga4Property, ports: Ga4Ports): Promise<Finding[]> {
+  const store = new StagedStateStore(ports, ga4Names(settings).stateObject);
   const checks = new Checklist();
   const hasState = await checks.check('state', async () => {
     await store.read();

@@ -6,10 +6,9 @@ import { type Ga4Property, ga4Names, sinkTable } from '../../model/kinds/ga4/set
 import { type ObjectName, snowflakeNames } from '../../model/names.ts';
 import type { MigratedTable, Migration } from '../core/capabilities.ts';
 import { isKind, messageOf } from '../core/errors.ts';
-import type { StateStore } from '../core/state-store.ts';
 import { type Database, joinSql, type Sql, sql } from '../ports/sql.ts';
 import { headsOf } from '../staged/ledger.ts';
-import type { StagedState } from '../staged/state.ts';
+import { StagedStateStore } from '../staged/state-store.ts';
 import { listGa4Tables, sliceFilter } from './check-source.ts';
 import type { Ga4Ports } from './ports.ts';
 import { entryWithoutExport, ga4Warehouse } from './sinks.ts';
@@ -86,7 +85,6 @@ async function copyDays(
 export async function migrateFromConnector(
   settings: Ga4Property,
   ports: Ga4Ports,
-  store: StateStore<StagedState>,
   options: { from: string | undefined; apply: boolean },
 ): Promise<Migration> {
   const { database, source, warehouse } = ports;
@@ -144,17 +142,15 @@ export async function migrateFromConnector(
   try {
     for (const type of settings.sinks) tables.push(await migrateTable(type));
   } finally {
-    if (options.apply) await copyHeadsToState(ports, store);
+    if (options.apply) await copyHeadsToState(settings, ports);
   }
   return { applied: options.apply, tables };
 }
 
 /** Lets `status` show the copied days at once, and makes the next run reread the ledger. */
-async function copyHeadsToState(
-  { warehouse }: Ga4Ports,
-  store: StateStore<StagedState>,
-): Promise<void> {
-  const heads = headsOf(await warehouse.heads());
+async function copyHeadsToState(settings: Ga4Property, ports: Ga4Ports): Promise<void> {
+  const heads = headsOf(await ports.warehouse.heads());
+  const store = new StagedStateStore(ports, ga4Names(settings).stateObject);
   await store.readAndUpdate((state) => {
     state.heads = { ...heads, ...state.heads };
     state.turn = null;

@@ -86,7 +86,7 @@ export function ga4Pipeline(settings: Ga4Property, ports: Ga4Ports): Pipeline {
       return { compared, differences, repair };
     },
     volume: () => ga4Volume(settings, ports.source),
-    doctor: () => ga4Doctor(settings, ports, openStore()),
-    migrate: (options) => migrateFromConnector(settings, ports, openStore(), options),
+    doctor: () => ga4Doctor(settings, ports),
+    migrate: (options) => migrateFromConnector(settings, ports, options),
   };
 }
