@@ -1,29 +1,16 @@
+import type { RecordsBatch } from '@platformatic/kafka';
 import type { Message } from '../../ports/topics.ts';
 
 const LOG_APPEND_TIME = 0b1000;
 const TRANSACTIONAL = 0b1_0000;
 const CONTROL = 0b10_0000;
 
-interface Batch {
-  readonly firstOffset: bigint;
-  readonly lastOffsetDelta: number;
-  readonly attributes: number;
-  readonly producerId: bigint;
-  readonly firstTimestamp: bigint;
-  readonly maxTimestamp: bigint;
-  readonly records: readonly {
-    offsetDelta: number;
-    timestampDelta: bigint;
-    value: Buffer | null;
-  }[];
-}
-
 /**
  * The committed messages of a fetch, from `offset` on. The client's own filter lets aborted ones
  * through when a producer has two aborted transactions in a fetch, or one ends after it.
  */
 export function committedMessages(
-  batches: readonly Batch[],
+  batches: readonly RecordsBatch[],
   aborted: readonly { producerId: bigint; firstOffset: bigint }[],
   offset: number,
 ): { messages: Message[]; next: number } {
