@@ -23,7 +23,7 @@ import {
   recountArchive,
 } from './state.ts';
 import { enableTransfer } from './swaps.ts';
-import { checkRowCount, loadSummary } from './table-check.ts';
+import { tableChecks } from './table-check.ts';
 import { transferFault } from './transfer-check.ts';
 
 const RELOAD_POLL_MS = 15 * SECOND_MS;
@@ -35,6 +35,7 @@ interface TopicRun {
   readonly summary: ArchiveSummary;
   readonly before: { readonly rows: number; readonly deadLetters: number };
   readonly consumer: Consumer;
+  readonly checks: ReturnType<typeof tableChecks>;
 }
 
 /** One run of a history pipeline: reloads, then the consumer, then a check of the transfers. */
@@ -137,7 +138,8 @@ export class HistoryWorker {
     }
   }
 
-  async #watchTransfer({ topic: { table }, summary }: TopicRun, reloading: boolean): Promise<void> {
+  async #watchTransfer({ topic, summary, checks }: TopicRun, reloading: boolean): Promise<void> {
+    const { table } = topic;
     const { transfers, clock } = this.#ports;
     const status = await transfers.status(table);
     const { enabled, succeededAt } = status;
@@ -147,9 +149,7 @@ export class HistoryWorker {
       Object.assign(summary, recountArchive({ ...summary, transferredAt: null }, files));
     }
     recordTransfer(summary, succeededAt || null);
-    const mismatch = reloading
-      ? undefined
-      : await checkRowCount(this.#settings, this.#ports, table, summary);
+    const mismatch = reloading ? undefined : await checks.checkRowCount(summary);
     if (mismatch) this.#addProblem(table, mismatch.fault);
     if (mismatch?.stopsReading) this.#aheadOfArchive.add(table);
     // The transfer was left disabled by a reload that was cancelled, or whose record is lost.
@@ -161,11 +161,11 @@ export class HistoryWorker {
   }
 
   async #open(topic: HistoryTopic): Promise<TopicRun> {
-    const cached = this.#lease.state.tables[topic.table];
-    const summary = await loadSummary(this.#settings, this.#ports, topic.table, cached);
+    const checks = tableChecks(this.#settings, this.#ports, topic.table);
+    const summary = await checks.loadSummary(this.#lease.state.tables[topic.table]);
     const before = { rows: archivedRows(summary), deadLetters: summary.deadLetters };
     const consumer = new Consumer(this.#settings, topic, this.#ports, summary);
-    return { topic, summary, before, consumer };
+    return { topic, summary, before, consumer, checks };
   }
 
   /** Reads a batch of each topic in rotation, until all are read or the broker has stalled. */
