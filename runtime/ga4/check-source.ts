@@ -9,6 +9,7 @@ import { openRequests, type StagedState } from '../staged/state.ts';
 import { type Ga4Table, planLoads, SETTLING_MS } from './plan.ts';
 import type { Ga4Ports } from './ports.ts';
 import { pendingReloads, sliceName } from './slices.ts';
+import { withExclusionNotes } from './unmatched-exclusions.ts';
 
 /** Keeps under BigQuery's 100 calls a second. */
 export const PARALLEL_DESCRIBES = 8;
@@ -97,11 +98,11 @@ export async function checkGa4Source(
 
   const { heads } = state;
   const steps = planLoads({ ...settings, tables, newestDate, heads, requests, now: clock.now() });
-  return {
+  return withExclusionNotes(settings, source, state, {
     steps,
     unreadable,
     notes,
     later: [...later].map(({ slice }) => slice),
     listed: new Set(all.map(({ slice }) => slice)),
-  };
+  });
 }

@@ -17,7 +17,7 @@ import type { Ga4Ports } from './ports.ts';
 import { reviewExport, snapshotFallback } from './review.ts';
 import { parseSlice, reloadCovers } from './slices.ts';
 import { ga4Status, statusNotesOf } from './status.ts';
-import { exclusionNotes, exclusionProblems, withExclusionNotes } from './unmatched-exclusions.ts';
+import { exclusionNotes, exclusionProblems } from './unmatched-exclusions.ts';
 import { compareSlices } from './verify.ts';
 import { ga4Views } from './views.ts';
 import { ga4Volume } from './volume.ts';
@@ -26,10 +26,7 @@ function rulesOf(settings: Ga4Property, ports: Ga4Ports): StagedRules {
   const { source, viewDialect } = ports;
   const excluded = Exclusion.of(settings.excludeFields);
   return {
-    async checkSource(state, scope) {
-      const check = await checkGa4Source(settings, ports, state, scope);
-      return withExclusionNotes(settings, source, state, check);
-    },
+    checkSource: (state, scope) => checkGa4Source(settings, ports, state, scope),
     review: (exported) => reviewExport(settings, source, exported),
     async notes({ slice, table, read }, existing) {
       const fields = await source.fields(table, read);
