@@ -6,6 +6,7 @@ import { type Fault, FirnError, faultOf } from '../core/errors.ts';
 import { rejectedRowsFault, writeBadRows, writeRejectedBatches } from './bad-row-files.ts';
 import type { TableLayout } from './layout.ts';
 import type { Channel, ChannelStatus, SnowplowPorts } from './ports.ts';
+import type { ProblemLog } from './problem-log.ts';
 import type { MessageBatch, MessageReader, OnRejected } from './reader.ts';
 import type { LoaderProgress } from './state.ts';
 import type { EventsTable } from './table.ts';
@@ -23,14 +24,13 @@ export interface LoaderContext {
   readonly table: EventsTable;
   readonly transformOptions: Omit<TransformOptions, 'layout'>;
   readonly progress: LoaderProgress;
+  readonly problems: ProblemLog;
   /** Bounds the fetches that are in memory at once. */
   readonly fetchLimit: LimitFunction;
   /** Whether so many bytes await their commit that no more may be read. */
   hasBackpressure(): boolean;
   /** Throws unless this loader is still the one that should be loading. */
   checkAssignment(): Promise<void>;
-  /** Reports a past event, such as a loss. `line` is its log message. */
-  report(fault: Fault, line: string): void;
 }
 
 interface SentBatch extends Omit<MessageBatch, 'messages'>, Pick<RowBatch, 'body' | 'rows'> {
@@ -165,11 +165,12 @@ export class ChannelWriter {
     rejected: number,
     { lastError }: ChannelStatus,
   ) {
-    await writeRejectedBatches(this.#context.ports, batches);
+    const { ports, progress, problems } = this.#context;
+    await writeRejectedBatches(ports, batches);
     if (rejected <= 0) return;
-    this.#context.progress.rejected += rejected;
-    this.#context.progress.shortfallAt = this.#context.ports.clock.now();
-    this.#context.report(rejectedRowsFault(rejected, this.name, lastError), LOG_LINES.rowsRejected);
+    progress.rejected += rejected;
+    progress.shortfallAt = ports.clock.now();
+    problems.report(rejectedRowsFault(rejected, this.name, lastError), LOG_LINES.rowsRejected);
   }
 
   /** Acknowledges the batches that are committed, and those after them that had no row. */

@@ -30,7 +30,7 @@ const truncation = ({ topic, partition, end }: Partition, next: number): Fault =
 const partitionName = ({ topicId, partition }: Partition): string => `${topicId}_${partition}`;
 
 function partitionWriters(topics: Topics, context: LoaderContext): ChannelWriters {
-  const { settings, progress, ports } = context;
+  const { settings, progress, problems, ports } = context;
   const names = snowplowNames(settings);
   const writers = new Map<string, ChannelWriter>();
   const published = new Map<string, number>();
@@ -45,7 +45,7 @@ function partitionWriters(topics: Topics, context: LoaderContext): ChannelWriter
       ports,
       channelSuffix: channelSuffix(partitionName(first)),
       partition: () => partitions.get(channel) ?? first,
-      onLoss: (fault) => context.report(fault, LOG_LINES.failed),
+      onLoss: (fault) => problems.report(fault, LOG_LINES.failed),
     });
     return new ChannelWriter(channel, reader, context);
   }
@@ -77,7 +77,7 @@ function partitionWriters(topics: Topics, context: LoaderContext): ChannelWriter
       for (const [channel, partition] of partitions) {
         if (!writers.has(channel)) writers.set(channel, writerOf(channel, partition));
         const next = before[channel]?.next ?? 0;
-        if (next > partition.end) context.report(truncation(partition, next), LOG_LINES.failed);
+        if (next > partition.end) problems.report(truncation(partition, next), LOG_LINES.failed);
       }
       return [...partitions.keys()].flatMap((channel) => writers.get(channel) ?? []);
     },

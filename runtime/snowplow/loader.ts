@@ -121,6 +121,7 @@ export class Loader {
       progress,
       ports: this.#ports,
       table: this.#table,
+      problems: this.#problems,
       transformOptions: { maxColumns, readSchema: schemaReader(skipSchemas) },
       fetchLimit: pLimit(FETCHES_AT_ONCE),
       hasBackpressure: () =>
@@ -130,7 +131,6 @@ export class Loader {
         const { lease } = await snowplowStateStore(this.#settings, this.#ports).read();
         if (lease?.owner !== this.#owner) throw new LeaseTaken();
       },
-      report: (fault, line) => this.#problems.report(fault, line),
     });
   }
 

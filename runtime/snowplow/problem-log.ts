@@ -16,7 +16,7 @@ export class ProblemLog {
     this.#ports = ports;
   }
 
-  /** Reports a past event, such as a loss. It is shown for a day. */
+  /** Reports a past event, such as a loss. It is shown for a day. `line` is its log message. */
   report(fault: Fault, line: string): void {
     this.#ports.log.error({ ...fault }, line);
     this.#past = [{ ...fault, at: this.#ports.clock.now() }, ...this.#past].slice(0, MAX_SHOWN);

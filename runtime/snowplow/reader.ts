@@ -29,8 +29,8 @@ export interface MessageReader {
     onRejected: OnRejected,
     predecessors: readonly ChannelStatus[],
   ): Promise<void>;
-  /** How its channel's name ends under any pipeline name. Undefined if the source has no offsets. */
-  readonly channelSuffix: string | undefined;
+  /** How its channel's name ends under any pipeline name. Absent if the source has no offsets. */
+  readonly channelSuffix?: string;
   /**
    * Reads what is available. With `more`, the next call need not wait. With `isStalled`, the source
    * is holding messages back.

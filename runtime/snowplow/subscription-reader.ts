@@ -60,7 +60,6 @@ export class MessageQueue {
 
 /** Reads a share of a subscription at least once: what a crash leaves unacknowledged comes again. */
 export class SubscriptionReader implements MessageReader {
-  readonly channelSuffix = undefined;
   readonly #queue: MessageQueue;
   readonly #id: string;
   readonly #handedOut = new Map<string, PubSubMessage[]>();
