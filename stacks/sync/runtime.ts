@@ -42,18 +42,9 @@ export class SyncRuntime extends StagedRuntime {
         maxTimeTravelHours: '48',
         deleteContentsOnDestroy: true,
       });
-      for (const [purpose, role] of Object.entries({
-        reads: 'roles/bigquery.dataViewer',
-        writes,
-      })) {
-        this.ready.push(
-          new BigqueryDatasetIamMember(dataset, purpose, {
-            datasetId: dataset.datasetId,
-            role,
-            member,
-          }),
-        );
-      }
+      const grant = (id: string, role: string) =>
+        new BigqueryDatasetIamMember(dataset, id, { datasetId: dataset.datasetId, role, member });
+      this.ready.push(grant('reads', 'roles/bigquery.dataViewer'), grant('writes', writes));
     }
     // Once for a dataset, however many syncs read it, so that retiring one spares the others.
     const sources = sourceDatasets(config, ['sync'])
