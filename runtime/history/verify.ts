@@ -9,12 +9,9 @@ export async function compareTable(
   { archive, tables, transfers }: HistoryPorts,
   table: string,
 ): Promise<Difference[]> {
-  const differs = (
-    problem: string,
-    repairable = false,
-    sourceRows: number | null = null,
-    sinkRows = 0,
-  ) => [{ slice: table, problem, sourceRows, sinkRows, repairable }];
+  const differs = (problem: string, found?: Partial<Difference>) => [
+    { slice: table, problem, sourceRows: null, sinkRows: 0, repairable: false, ...found },
+  ];
   try {
     const { succeededAt } = await transfers.status(table);
     const files = await listEventFiles(archive, table);
@@ -23,7 +20,7 @@ export async function compareTable(
     if (after.running || after.succeededAt !== succeededAt)
       return differs('not compared: a transfer is running; try again');
     const broken = missingFileMessage(files);
-    if (broken) return differs(broken, false, null, sink.rows);
+    if (broken) return differs(broken, { sinkRows: sink.rows });
 
     // A run may also have taken files that were created while it started.
     const inOrder = files.toSorted((a, b) => a.createdAt - b.createdAt);
@@ -37,15 +34,15 @@ export async function compareTable(
       offsets += file.offsets;
     }
     if (rows === sink.rows && offsets === sink.offsets) {
-      return after.failure
-        ? differs(`the last transfer failed: ${after.failure.message}`, false, rows, sink.rows)
-        : [];
+      if (!after.failure) return [];
+      const problem = `the last transfer failed: ${after.failure.message}`;
+      return differs(problem, { sourceRows: rows, sinkRows: sink.rows });
     }
     const problem =
       sink.rows === dueRows
         ? 'the offsets differ'
         : `the table has ${sink.rows < dueRows ? 'fewer' : 'more'} rows than the archive`;
-    return differs(problem, true, dueRows, sink.rows);
+    return differs(problem, { sourceRows: dueRows, sinkRows: sink.rows, repairable: true });
   } catch (error) {
     return differs(`not compared: ${messageOf(error)}`);
   }
