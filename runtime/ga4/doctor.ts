@@ -1,5 +1,5 @@
 import { type Ga4Property, ga4Names } from '../../model/kinds/ga4/settings.ts';
-import { Checklist, ensure, type Finding } from '../core/checklist.ts';
+import { type Check, Checklist, ensure, type Finding } from '../core/checklist.ts';
 import { Lease } from '../core/lease.ts';
 import type { StateStore } from '../core/state-store.ts';
 import { sql } from '../ports/sql.ts';
@@ -122,23 +122,28 @@ async function sendCanary(
 export async function ga4Doctor(settings: Ga4Property, ports: Ga4Ports): Promise<Finding[]> {
   const store = new StagedStateStore(ports, ga4Names(settings).stateObject);
   const checks = new Checklist();
-  const hasState = await checks.check('state', async () => {
+  let hasLease = false;
+  async function checkAll(state: Check): Promise<void> {
+    await checks.check('state', state);
+    await checks.check('source tables', () => checkSource(settings, ports));
+    const hasLedger = await checks.check('ledger', () => checkLedger(settings, ports));
+    await ports.doctor.checkEnvironment?.(checks);
+    if (hasLease && hasLedger) await sendCanary(settings, ports, checks, store);
+    else checks.skip('canary', 'it needs the state object and the ledger');
+  }
+  try {
     await store.read();
-    const detail = await new Lease(store, ports).hold({
-      run: async () => 'the state object can be read and written',
-    });
-    ensure(detail !== undefined, 'a worker is loading this property', STOP_THE_WORKER);
-    return detail;
-  });
-  await checks.check('source tables', () => checkSource(settings, ports));
-  const hasLedger = await checks.check('ledger', () => checkLedger(settings, ports));
-  await ports.doctor.checkEnvironment?.(checks);
-  if (hasState && hasLedger) {
     // With the lease, no worker sweeps the canary out of the landing table.
-    const isSent = await new Lease(store, ports).hold({
-      run: () => sendCanary(settings, ports, checks, store).then(() => true),
+    await new Lease(store, ports).hold({
+      run() {
+        hasLease = true;
+        return checkAll(async () => 'the state object can be read and written');
+      },
     });
-    if (!isSent) checks.warn('canary', 'a worker has begun to load this property', STOP_THE_WORKER);
-  } else checks.skip('canary', 'it needs the state object and the ledger');
+    ensure(hasLease, 'a worker is loading this property', STOP_THE_WORKER);
+  } catch (error) {
+    if (hasLease) throw error;
+    await checkAll(() => Promise.reject(error));
+  }
   return checks.findings;
 }
