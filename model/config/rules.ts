@@ -22,15 +22,19 @@ const entriesSchema = lenientList(
   }),
 );
 
-function* entryProblems(data: RawConfig): Generator<ConfigProblem> {
-  const entries = PIPELINE_KINDS.flatMap((kind) =>
+/** A key that an entry's kind lacks is reported as unknown, and no rule judges it. */
+const entriesWith = (key: string, data: RawConfig) =>
+  PIPELINE_KINDS.filter((kind) => key in KINDS[kind].schema.shape).flatMap((kind) =>
     entriesSchema.parse(data[kind]).map((entry, at) => ({ ...entry, path: [kind, at] })),
   );
-  for (const { kafka, path } of entries) {
+
+function* entryProblems(data: RawConfig): Generator<ConfigProblem> {
+  for (const { kafka, path } of entriesWith('kafka', data)) {
     if (kafka?.sasl === undefined || kafka.secret !== undefined) continue;
     const message = 'is missing; name the secret that holds the username and password';
     yield { path: [...path, 'kafka', 'secret'], message };
   }
+  const entries = entriesWith('name', data);
   const names = entries.map(({ name }) => name);
   yield* repeats(names, (at) => [...(entries[at]?.path ?? []), 'name']);
 }

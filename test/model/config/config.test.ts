@@ -2,11 +2,12 @@ import { generateKeyPairSync } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { checkConfig } from '../../../model/config/check.ts';
 import { configJsonSchema } from '../../../model/config/schema.ts';
 import { parseConfig } from '../../../model/config/yaml.ts';
 import { UsageError } from '../../../model/errors.ts';
 import { HOUR_MS } from '../../../model/time.ts';
-import { settingsWith } from '../../support/config.ts';
+import { configWith, settingsWith } from '../../support/config.ts';
 
 const HEAD = `name: acme
 google: { project: acme-data, region: us-central1 }
@@ -151,4 +152,11 @@ test('the committed JSON Schema is current, and refuses unknown keys', () => {
     additionalProperties: false,
     required: ['property'],
   });
+});
+
+test('a key that its kind lacks is reported as unknown, and blames nothing else', () => {
+  const sync = [{ name: 'b', source: 'crm.b', kafka: { sasl: 'PLAIN' } }];
+  expect(() => checkConfig(configWith({ name: 'b' }, { sync }))).toThrow(
+    /^config: ga4\[0\].name is not a known key.*\nconfig: sync\[0\].kafka is not a known key.*$/,
+  );
 });
