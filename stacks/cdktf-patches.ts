@@ -5,7 +5,7 @@ import { TerraformStack } from 'cdktf';
 /**
  * cdktf's manifest names a stack by its id and its dependencies by their paths, and cdktf-cli
  * compares the two. They differ for a stack inside a construct, as Firn's are, so the CLI would
- * refuse to deploy and would destroy in no order. This also mends other stacks that depend on Firn's.
+ * refuse to deploy and would destroy in no order. This also fixes other stacks that depend on Firn's.
  */
 export function nameDependenciesById(anyStack: TerraformStack): void {
   const { synthesizer } = anyStack;

@@ -13,7 +13,7 @@ import { STARTER } from '../starter.ts';
 import { formatCount, formatTable } from '../text/output.ts';
 
 const DIRECTORY = '.firn-demo';
-/** The demo has a config of its own, so that it plays whatever is done to the user's. */
+/** The demo has a config of its own, so no edit of the user's can break it. */
 const OPTIONS = { config: path.join(DIRECTORY, 'firn.yaml'), local: DIRECTORY };
 
 function firn(...args: string[]): string {
@@ -52,14 +52,14 @@ async function play(name: string, { time, description, write }: SourceChange): P
 /** The demo's clock stops here, and a status is of that moment. */
 const END = '2026-03-06T18:05:00Z';
 
-/** Fills in the starter's line for Snowplow. Local mode never logs in, so the private key is let go. */
+/** Fills in the starter's line for Snowplow. Local mode needs no private key. */
 function withKeyPair(starter: string): string {
   const { publicKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
   const text = publicKey.export({ type: 'spki', format: 'der' }).toString('base64');
   return starter.replace(/# (keyPair: .*publicKey: )\S+/, `$1${text}`);
 }
 
-/** Plays all four pipelines in a folder of its own, and holds each sink against its source. */
+/** Plays all four pipelines in a folder of its own, and compares each sink with its source. */
 export default async function demo(): Promise<0> {
   rmSync(DIRECTORY, { recursive: true, force: true });
   mkdirSync(DIRECTORY);

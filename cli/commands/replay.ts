@@ -7,7 +7,7 @@ export default async function replay(options: GlobalOptions, name: string): Prom
   const results = await forEachPipeline(options, { name }, (pipeline) => {
     if (pipeline.replay) return pipeline.replay();
     throw new UsageError(
-      `${name} has no dead letters; \`firn run\` retries failed loads, and docs/runbook.md covers "Bad rows"`,
+      `${name} has no dead letters; \`firn run\` retries a failed load, and for Snowplow see "Bad rows" in docs/runbook.md`,
     );
   });
   print(options, results, () =>

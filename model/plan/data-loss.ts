@@ -138,7 +138,7 @@ function afterDropOf(resource: ResourceChange): PlanProblem[] {
   return [{ message: `${message}; the stages and pipes that used it will not work`, remedy }];
 }
 
-/** What was dropped outside Terraform, and is not mended by being made again. */
+/** What was dropped outside Terraform, and is not fixed by being made again. */
 export function warningsOf(plan: TerraformPlan): PlanProblem[] {
   const vanished = vanishedIn(plan);
   return plan.resource_changes

@@ -58,7 +58,7 @@ async function roles(access: GoogleAccess, config: Config): Promise<string> {
   const needed = deployerGoogleRoles(config);
   const permissions = needed.flatMap((role) => GOOGLE_ROLES[role]);
   const missing = await missingProjectPermissions(access, access.project, permissions).catch(
-    withRemedy('mend the check of the project first'),
+    withRemedy('fix the check of the project first'),
   );
   const toGrant = needed.filter((role) => GOOGLE_ROLES[role].some((it) => missing.includes(it)));
   ensure(

@@ -65,7 +65,8 @@ export class World {
       stagingBucket: gate.around('staging', this.stagingBucket),
       pipe: gate.around('pipe', this.pipe),
       ...this.warehouse.ports(gate),
-      updateViews: (views) => gate.pass('warehouse.define', async () => this.defined.push(views)),
+      updateViews: (views) =>
+        gate.pass('warehouse.updateViews', async () => this.defined.push(views)),
       viewDialect: duckdbViews,
       extractQuota: this.extractQuota,
       clock: this.timeline,

@@ -43,7 +43,7 @@ function openingRemedy(error: unknown): string {
   if (/not a valid DuckDB database|Corrupt|Could not read (all|enough) bytes/i.test(message)) {
     return 'the file is damaged: restore it, or move it away to load everything again';
   }
-  return 'keep the file, mend the cause that is named, and run again';
+  return 'keep the file, fix the cause that is named, and run again';
 }
 
 /** The remedy advises discarding the file only if DuckDB finds it damaged. */

@@ -103,7 +103,11 @@ test('a paused property does nothing, and catches up as soon as it is resumed', 
 test('a view that cannot be made holds up no load, and is made later', async () => {
   const world = worldWith();
   world.dataset.write('events_20260309', [1]);
-  const restore = failCalls(world, /define/, new FirnError('denied', 'no CREATE VIEW', 'deploy'));
+  const restore = failCalls(
+    world,
+    /updateViews/,
+    new FirnError('denied', 'no CREATE VIEW', 'deploy'),
+  );
   expect(await world.wake()).toMatchObject({
     loads: [{ rows: 1 }],
     problems: [{ slice: 'views' }],
