@@ -47,3 +47,23 @@ test('a pipeline that cannot be read stops no command for the others', async () 
   expect(await project.counts()).toEqual([1, 2, 2, 2]);
   expect(project.read(project.stateFile('ga4/123.json'))).toBe('{"format":99}');
 });
+
+test('--json keeps the spellings that were released', async () => {
+  const project = new AllKinds().grow();
+  project.write('topics/person/2', 'oops\n');
+  await project.runAll();
+  const { stdout } = project.local('status', '--json');
+  const [ga4, , history] = JSON.parse(stdout);
+  expect(ga4).toMatchObject({ troubles: [], rationedUntil: null });
+  expect(history.streams).toMatchObject([{ hasNewShortfall: true }]);
+  expect(stdout).not.toMatch(/problems|quotaRetryAt|hasRecentUnloaded/);
+});
+
+test.each([
+  [['replay', '123'], '123 has no dead letters'],
+  [['migrate', 'contacts'], 'contacts has nothing to migrate'],
+  [['reload', 'web'], 'web reads each event once'],
+])('firn %j is refused as bad usage, since that kind cannot do it', (args, message) => {
+  const refusal = { status: 2, stderr: expect.stringContaining(message) };
+  expect(new AllKinds().local(...args)).toMatchObject(refusal);
+});
