@@ -7,7 +7,7 @@ import { blocksOf, followPage, PAGES } from './pages.ts';
 
 const KINDS = ['ga4', 'sync', 'history', 'snowplow'].map((kind) => `docs/${kind}.md`);
 
-test.each(KINDS)('the examples of %s print what it shows', async (page) => {
+test.each(KINDS)('the examples of %s print what it shows', { tags: 'long' }, async (page) => {
   await expect(followPage(page)).toMatchFileSnapshot(path.resolve(page));
 });
 
