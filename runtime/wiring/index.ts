@@ -2,9 +2,9 @@ import type { PipelineKind } from '../../model/kinds/index.ts';
 import type { PipelineSettings } from '../../model/kinds/kind.ts';
 import type { GoogleAccess } from '../adapters/google/access.ts';
 import type { Workspace } from '../adapters/local/workspace.ts';
-import type { Clock } from '../core/clock.ts';
 import type { Log } from '../core/log.ts';
 import type { Pipeline } from '../core/pipeline.ts';
+import type { ClockAndLog } from './local/shared.ts';
 
 /** Opens a pipeline of one kind. Its code and its adapters are loaded only then. */
 interface Wiring<Settings = PipelineSettings> {
@@ -12,7 +12,7 @@ interface Wiring<Settings = PipelineSettings> {
   onFolder(settings: Settings, ...where: OnFolder): Promise<Pipeline>;
 }
 type InCloud = [access: GoogleAccess, log: Log];
-type OnFolder = [workspace: Workspace, around: { clock: Clock; log: Log }];
+type OnFolder = [workspace: Workspace, around: ClockAndLog];
 
 const wire = <Settings, Ports>(load: {
   pipeline(): Promise<(settings: Settings, ports: Ports) => Pipeline>;

@@ -1,11 +1,11 @@
 import { z } from 'zod';
+import { TRANSFER_API } from '../../../model/kinds/history/settings.ts';
 import { isoTime, MINUTE_MS } from '../../../model/time.ts';
 import { FirnError } from '../../core/errors.ts';
 import type { TransferStatus, Transfers } from '../../history/ports.ts';
 import type { GoogleAccess } from './access.ts';
 import { callRest, listRest } from './rest.ts';
 
-const SERVICE = 'bigquerydatatransfer';
 const MAX_PAGE_SIZE = 1000;
 
 const configSchema = z.object({
@@ -39,7 +39,7 @@ export class DataTransfer implements Transfers {
 
   async #config(table: string) {
     const configs = await listRest(this.#access, {
-      service: SERVICE,
+      service: TRANSFER_API,
       path: `v1/projects/${this.#access.project}/locations/${this.#location}/transferConfigs`,
       params: { dataSourceIds: 'google_cloud_storage' },
       key: 'transferConfigs',
@@ -58,7 +58,7 @@ export class DataTransfer implements Transfers {
   /** Reads every page, since Google promises no order. Google keeps runs for 90 days. */
   #runs(config: string, states: readonly string[]): Promise<Run[]> {
     return listRest(this.#access, {
-      service: SERVICE,
+      service: TRANSFER_API,
       path: `v1/${config}/runs`,
       params: { states, pageSize: MAX_PAGE_SIZE },
       key: 'transferRuns',
@@ -89,7 +89,7 @@ export class DataTransfer implements Transfers {
   async start(table: string): Promise<void> {
     const { name } = await this.#config(table);
     await callRest(this.#access, {
-      service: SERVICE,
+      service: TRANSFER_API,
       path: `v1/${name}:startManualRuns`,
       // The time must not be in the future by Google's clock.
       body: { requestedRunTime: isoTime(Date.now() - MINUTE_MS) },
@@ -100,7 +100,7 @@ export class DataTransfer implements Transfers {
   async setEnabled(table: string, enabled: boolean): Promise<void> {
     const { name } = await this.#config(table);
     await callRest(this.#access, {
-      service: SERVICE,
+      service: TRANSFER_API,
       method: 'PATCH',
       path: `v1/${name}`,
       params: { updateMask: 'disabled' },
