@@ -10,10 +10,11 @@ import {
 import pRetry from 'p-retry';
 import pTimeout from 'p-timeout';
 import { SECOND_MS } from '../../../model/time.ts';
-import { type ErrorKind, FirnError, isKind, messageOf } from '../../core/errors.ts';
+import { isKind } from '../../core/errors.ts';
 import type { RetryPolicy } from '../../core/retry-policy.ts';
 import type { Fetched, Partition, Topics } from '../../ports/topics.ts';
 import { committedMessages } from './committed.ts';
+import { kafkaError } from './errors.ts';
 
 /** Before 3.8, a broker gives up a read from tiered storage when the fetch's own wait is over. */
 const FETCH_WAIT_MS = 5 * SECOND_MS;
@@ -31,29 +32,6 @@ interface Clients {
   readonly consumer: Consumer;
   readonly admin: Admin;
   readonly pool: ConnectionPool;
-}
-
-/** The client nests its causes, and the outer messages say little. */
-function causesOf(error: unknown): string[] {
-  if (!(error instanceof Error)) return [];
-  const inner = 'errors' in error && Array.isArray(error.errors) ? error.errors : [error.cause];
-  return [messageOf(error), ...inner.flatMap(causesOf)];
-}
-
-function kafkaError(what: string, error: unknown): FirnError {
-  if (error instanceof FirnError) return error;
-  const message = `Kafka, ${what}: ${[...new Set(causesOf(error))].join(' ')}`;
-  const errorOf = (kind: ErrorKind, remedy: string) =>
-    new FirnError(kind, message, remedy, { cause: error });
-  if (/unknown topic/i.test(message))
-    return errorOf('not-found', 'create the topic, or correct its name');
-  if (/authenticat|authoriz|certificate/i.test(message))
-    return errorOf(
-      'denied',
-      'check the secret, and that its user may read the topic and the group',
-    );
-  const remedy = 'check kafka.brokers and tls; a private cluster needs google.vpcConnector';
-  return errorOf('unavailable', remedy);
 }
 
 /**
