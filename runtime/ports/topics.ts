@@ -1,9 +1,14 @@
+export type Header = readonly [name: Uint8Array | null, value: Uint8Array | null];
+
 export interface Message {
   readonly offset: number;
   /** The message's timestamp. Negative if it has none. */
   readonly time: number;
   /** Null for a tombstone. */
   readonly value: Uint8Array | null;
+  readonly key?: Uint8Array | null;
+  /** In the producer's order. A name may repeat. */
+  readonly headers?: readonly Header[];
 }
 
 export interface Partition {

@@ -29,11 +29,11 @@ export function committedMessages(
     // A producer has one transaction at a time, so its next marker ends the aborted one.
     if (attributes & CONTROL) aborting.delete(producerId);
     if (attributes & CONTROL || (attributes & TRANSACTIONAL && aborting.has(producerId))) continue;
-    for (const { offsetDelta, timestampDelta, value } of records) {
+    for (const { offsetDelta, timestampDelta, value, key, headers } of records) {
       if (first + offsetDelta < offset) continue;
       const time =
         attributes & LOG_APPEND_TIME ? batch.maxTimestamp : batch.firstTimestamp + timestampDelta;
-      messages.push({ offset: first + offsetDelta, time: Number(time), value });
+      messages.push({ offset: first + offsetDelta, time: Number(time), value, key, headers });
     }
   }
   return { messages, next };
