@@ -54,8 +54,13 @@ export function stagingLocations(config: Config): string[] {
   return [...new Set([config.google.location, ...own])].sort();
 }
 
+/** The logins to brokers and to schema registries. */
 export const kafkaSecrets = (config: Config, kinds = PIPELINE_KINDS): string[] => [
-  ...new Set(pipelinesOf(config, kinds).flatMap(({ settings }) => settings.kafka?.secret ?? [])),
+  ...new Set(
+    pipelinesOf(config, kinds).flatMap(({ settings: { kafka, schemaRegistry } }) =>
+      [kafka?.secret ?? [], schemaRegistry?.secret ?? []].flat(),
+    ),
+  ),
 ];
 
 /** A secret that the config names stays readable, since loaded rows may still hold its hashes. */

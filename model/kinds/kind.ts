@@ -4,6 +4,7 @@ import type { PipelineGrants } from '../access/privileges.ts';
 import type { KafkaConfig } from '../config/kafka.ts';
 import type { ConfigProblem, RawConfig } from '../config/problems.ts';
 import type { Config, SnowflakeConfig } from '../config/schema.ts';
+import type { SchemaRegistryConfig } from '../config/schema-registry.ts';
 import type { Usage, Volume } from '../cost/usage.ts';
 import type { KeyUse } from '../keys/uses.ts';
 import type { LockEntry } from '../lock/entry.ts';
@@ -28,6 +29,7 @@ export interface PipelineSettings {
   readonly warehouse?: string;
   readonly warehouseSize?: SnowflakeConfig['warehouseSize'];
   readonly kafka?: KafkaConfig;
+  readonly schemaRegistry?: SchemaRegistryConfig;
   readonly pubsub?: { readonly topic: string };
   readonly hashFields?: readonly string[];
 }
