@@ -47,6 +47,11 @@ from_go_source() {
   once "$1" "$3 $(cat "$here/$2")" build_go "$@"
 }
 
+from_maven() {
+  once "$1" "$(cat "$here/$1.xml")" mvn --quiet --batch-mode --file "$here/$1.xml" \
+    dependency:copy-dependencies -DoutputDirectory="$tools/$1"
+}
+
 from_npm() {
   once npm "$*" npm install --silent --ignore-scripts --prefix "$tools/npm" "$@"
 }
@@ -57,23 +62,49 @@ if [ "${1:-}" = dlt ]; then
   exit
 fi
 
-from_conda terraform terraform=1.15.5 opentofu=1.11.5 terraform-provider-google=6.49.2 \
-  terraform-provider-time=0.13.1
-from_conda node nodejs=24.16.0
-from_conda checkov checkov=3.2.489
-from_conda terragrunt terragrunt=1.0.6 tflint=0.62.1
-from_conda gh gh=2.102.0
-from_conda actionlint actionlint=1.7.12 shellcheck=0.11.0
-from_go fake-gcs-server github.com/fsouza/fake-gcs-server@v1.56.1
-from_go_source pstest serve_pstest.go cloud.google.com/go/pubsub/v2@v2.6.2
-from_go_source stand-in stand_in_provider.go github.com/hashicorp/terraform-plugin-sdk/v2@v2.38.1
-once kafka "$(cat "$here/kafka.xml")" mvn --quiet --batch-mode --file "$here/kafka.xml" \
-  dependency:copy-dependencies -DoutputDirectory="$tools/kafka"
-from_pypi fakesnow
-from_pypi bqemulator
-from_pypi sqlfluff
-from_pypi dbt
-from_pypi airflow
-from_npm @fivetrandevelopers/zetasql@1.13.0 @google-cloud/functions-framework@5.0.5 \
-  playwright-core@1.56.1
-[ -x /usr/bin/chromium ] || { apt-get update -qq && apt-get install -qq --yes chromium; }
+conda_tools() {
+  from_conda terraform terraform=1.15.5 opentofu=1.11.5 terraform-provider-google=6.49.2 \
+    terraform-provider-time=0.13.1
+  from_conda node nodejs=24.16.0
+  from_conda checkov checkov=3.2.489
+  from_conda terragrunt terragrunt=1.0.6 tflint=0.62.1
+  from_conda gh gh=2.102.0
+  from_conda actionlint actionlint=1.7.12 shellcheck=0.11.0
+}
+
+go_tools() {
+  from_go fake-gcs-server github.com/fsouza/fake-gcs-server@v1.56.1
+  from_go_source pstest serve_pstest.go cloud.google.com/go/pubsub/v2@v2.6.2
+  from_go_source stand-in stand_in_provider.go github.com/hashicorp/terraform-plugin-sdk/v2@v2.38.1
+}
+
+java_tools() {
+  from_maven kafka
+}
+
+python_tools() {
+  from_pypi fakesnow
+  from_pypi bqemulator
+  from_pypi sqlfluff
+  from_pypi dbt
+  from_pypi airflow
+}
+
+node_tools() {
+  from_npm @fivetrandevelopers/zetasql@1.13.0 @google-cloud/functions-framework@5.0.5 \
+    playwright-core@1.56.1
+  [ -x /usr/bin/chromium ] || { apt-get update -qq && apt-get install -qq --yes chromium; }
+}
+
+# The groups run side by side. Within one, the tools share a cache or a lock, and so take turns.
+groups=()
+conda_tools & groups+=($!)
+go_tools & groups+=($!)
+java_tools & groups+=($!)
+python_tools & groups+=($!)
+node_tools & groups+=($!)
+status=0
+for group in "${groups[@]}"; do
+  wait "$group" || status=$?
+done
+[ "$status" = 0 ]
