@@ -1,24 +1,21 @@
+import { setMaxListeners } from 'node:events';
 import {
   Admin,
   type ConnectionOptions,
   ConnectionPool,
   Consumer,
   FetchIsolationLevels,
-  fetchV13,
   ListOffsetTimestamps,
 } from '@platformatic/kafka';
 import pRetry from 'p-retry';
 import pTimeout from 'p-timeout';
-import { SECOND_MS } from '../../../model/time.ts';
 import { isKind } from '../../core/errors.ts';
 import type { RetryPolicy } from '../../core/retry-policy.ts';
 import type { Fetched, Partition, Topics } from '../../ports/topics.ts';
-import { committedMessages } from './committed.ts';
 import { kafkaError } from './errors.ts';
+import { Fetcher } from './fetcher.ts';
+import { withTimeLimit } from './time-limit.ts';
 
-/** Before 3.8, a broker gives up a read from tiered storage when the fetch's own wait is over. */
-const FETCH_WAIT_MS = 5 * SECOND_MS;
-const FETCH_BYTES = 2 * 1024 ** 2;
 const { READ_COMMITTED } = FetchIsolationLevels;
 
 export interface KafkaOptions {
@@ -32,17 +29,28 @@ interface Clients {
   readonly consumer: Consumer;
   readonly admin: Admin;
   readonly pool: ConnectionPool;
+  readonly fetcher: Fetcher;
+}
+
+/** One set of clients, and how many calls are using it. */
+interface Session {
+  readonly ready: Promise<Clients>;
+  clients?: Clients;
+  calls: number;
 }
 
 /**
  * Reads partitions by offset and never joins the group, so there is no rebalance to wait for.
- * The client needs Kafka 3.5 or later.
+ * The client needs Kafka 3.5 or later. Any number of calls may be in flight.
  */
 export class KafkaTopics implements Topics {
   readonly #options: KafkaOptions;
   /** When each broker's throttling ends. Until then it is silent, and a request would time out. */
   readonly #throttledUntil = new Map<string, number>();
-  #clients: Promise<Clients> | undefined;
+  /** The session that new calls use. One that has failed stays open until its last call ends. */
+  #current: Session | undefined;
+  readonly #open = new Set<Session>();
+  #closing = new AbortController();
 
   constructor(options: KafkaOptions) {
     this.#options = options;
@@ -58,29 +66,50 @@ export class KafkaTopics implements Topics {
       retries: 0,
       autocreateTopics: false,
     };
-    return {
-      consumer: new Consumer({ ...base, groupId: group }),
-      admin: new Admin(base),
-      pool: new ConnectionPool(group, security),
-    };
+    const consumer = new Consumer({ ...base, groupId: group });
+    const pool = new ConnectionPool(group, security);
+    const fetcher = new Fetcher(consumer, pool, this.#throttledUntil);
+    return { consumer, admin: new Admin(base), pool, fetcher };
+  }
+
+  async #disconnect(session: Session): Promise<void> {
+    if (!this.#open.delete(session)) return;
+    const closed = session.ready.then(
+      ({ consumer, admin, pool }) =>
+        Promise.allSettled([consumer.close(), admin.close(), pool.close()]),
+      // The calls that waited for these clients have reported why there are none.
+      () => undefined,
+    );
+    await pTimeout(closed, { milliseconds: this.#options.retryPolicy.requestMs, message: false });
+  }
+
+  async #attempt<T>(request: (clients: Clients) => Promise<T>, signal: AbortSignal): Promise<T> {
+    this.#current ??= { ready: this.#connect(), calls: 0 };
+    const session = this.#current;
+    this.#open.add(session);
+    session.calls++;
+    try {
+      session.clients ??= await session.ready;
+      signal.throwIfAborted();
+      const { requestMs } = this.#options.retryPolicy;
+      return await withTimeLimit(request(session.clients), requestMs, signal);
+    } catch (error) {
+      if (this.#current === session) this.#current = undefined;
+      throw error;
+    } finally {
+      if (--session.calls === 0 && this.#current !== session) await this.#disconnect(session);
+    }
   }
 
   /** Each retry reconnects, and so finds the current partition leaders. */
   #call<T>(what: string, request: (clients: Clients) => Promise<T>): Promise<T> {
-    const { requestMs, retries, firstRetryMs } = this.#options.retryPolicy;
-    const once = async () => {
-      this.#clients ??= this.#connect();
-      const clients = this.#clients;
-      try {
-        return await pTimeout(request(await clients), { milliseconds: requestMs });
-      } catch (error) {
-        // Another failed call may have replaced these clients already.
-        if (this.#clients === clients) await this.close();
-        throw kafkaError(what, error);
-      }
-    };
+    const { retries, firstRetryMs } = this.#options.retryPolicy;
+    const { signal } = this.#closing;
+    setMaxListeners(0, signal);
+    const explain = (error: unknown) => Promise.reject(kafkaError(what, error));
     const shouldRetry = ({ error }: { error: Error }) => isKind(error, 'unavailable');
-    return pRetry(once, { retries, minTimeout: firstRetryMs, shouldRetry });
+    const once = () => this.#attempt(request, signal).catch(explain);
+    return pRetry(once, { retries, minTimeout: firstRetryMs, shouldRetry, signal }).catch(explain);
   }
 
   partitions(topic: string): Promise<Partition[]> {
@@ -90,9 +119,13 @@ export class KafkaTopics implements Topics {
         (
           await consumer.listOffsets({ topics: [topic], timestamp, isolationLevel: READ_COMMITTED })
         ).get(topic) ?? [];
-      const earliest = await offsets(ListOffsetTimestamps.EARLIEST);
+      // A broker answers in order, so no partition's earliest offset is past its end.
+      const [earliest, ends] = await Promise.all([
+        offsets(ListOffsetTimestamps.EARLIEST),
+        offsets(ListOffsetTimestamps.LATEST),
+      ]);
       const topicId = metadata.topics.get(topic)?.id ?? '';
-      return (await offsets(ListOffsetTimestamps.LATEST)).map((end, partition) => ({
+      return ends.map((end, partition) => ({
         topic,
         topicId,
         partition,
@@ -102,44 +135,10 @@ export class KafkaTopics implements Topics {
     });
   }
 
-  fetch({ topic, topicId, partition, end }: Partition, offset: number): Promise<Fetched> {
+  fetch(partition: Partition, offset: number): Promise<Fetched> {
     return this.#call(
-      `reading ${topic} partition ${partition} at ${offset}`,
-      async ({ consumer, pool }) => {
-        const { topics, brokers } = await consumer.metadata({ topics: [topic] });
-        const leader = brokers.get(topics.get(topic)?.partitions[partition]?.leader ?? -1);
-        if (!leader) throw new Error('the partition has no leader');
-        const broker = `${leader.host}:${leader.port}`;
-        const throttledMs = (this.#throttledUntil.get(broker) ?? 0) - Date.now();
-        if (throttledMs > 0) return { messages: [], next: offset, throttledMs };
-        const wanted = {
-          partition,
-          fetchOffset: BigInt(offset),
-          currentLeaderEpoch: -1,
-          lastFetchedEpoch: -1,
-          partitionMaxBytes: FETCH_BYTES,
-        };
-        // Wait only if messages are known to exist. The 0 and -1 below ask for no fetch session.
-        const [maxWaitMs, minBytes] = offset < end ? [FETCH_WAIT_MS, 1] : [0, 0];
-        const { responses, throttleTimeMs } = await fetchV13.api.async(
-          await pool.get(leader),
-          maxWaitMs,
-          minBytes,
-          FETCH_BYTES,
-          READ_COMMITTED,
-          0,
-          -1,
-          [{ topicId, partitions: [wanted] }],
-          [],
-          '',
-        );
-        const fetched = responses[0]?.partitions[0];
-        this.#throttledUntil.set(broker, Date.now() + throttleTimeMs);
-        return {
-          ...committedMessages(fetched?.records ?? [], fetched?.abortedTransactions ?? [], offset),
-          throttledMs: throttleTimeMs,
-        };
-      },
+      `reading ${partition.topic} partition ${partition.partition} at ${offset}`,
+      ({ fetcher }) => fetcher.fetch(partition, offset),
     );
   }
 
@@ -150,11 +149,11 @@ export class KafkaTopics implements Topics {
     );
   }
 
+  /** Calls in flight fail, and are not retried. A later call connects again. */
   async close(): Promise<void> {
-    const closing = this.#clients;
-    this.#clients = undefined;
-    const clients = Object.values((await closing?.catch(() => undefined)) ?? {});
-    const closed = Promise.allSettled(clients.map((client) => client.close()));
-    await pTimeout(closed, { milliseconds: this.#options.retryPolicy.requestMs, message: false });
+    this.#closing.abort(new Error('the client was closed'));
+    this.#closing = new AbortController();
+    this.#current = undefined;
+    await Promise.all([...this.#open].map((session) => this.#disconnect(session)));
   }
 }

@@ -1,15 +1,17 @@
+import { createRecordsBatch } from '@platformatic/kafka';
 import { expect, test } from 'vitest';
 import { committedMessages } from '../../../../runtime/adapters/kafka/committed.ts';
+import { recordBatches } from '../../../../runtime/adapters/kafka/record-batches.ts';
 
-const batch = (offset, attributes, producerId = 1n) => ({
-  firstOffset: BigInt(offset),
-  lastOffsetDelta: 0,
-  attributes,
-  producerId,
-  firstTimestamp: 5n,
-  maxTimestamp: 9n,
-  records: [{ offsetDelta: 0, timestampDelta: 1n, value: Buffer.from('x') }],
-});
+/** A batch of one record, made at time 6, with 9 as its greatest time. */
+function batch(offset, attributes, producerId = 1n) {
+  const record = { topic: 'events', value: Buffer.from('x'), timestamp: 6n };
+  const bytes = createRecordsBatch([record], { producerId }).buffer;
+  bytes.writeBigInt64BE(BigInt(offset), 0);
+  bytes.writeInt16BE(attributes, 21);
+  bytes.writeBigInt64BE(9n, 35);
+  return recordBatches([bytes])[0];
+}
 const [PLAIN, APPEND_TIME, DATA, MARKER] = [0, 0b1000, 0b1_0000, 0b11_0000];
 
 test("a producer's aborted transactions are left out, however many, and even without their marker", () => {
