@@ -20,6 +20,7 @@ type Compiler = (schema: RegisteredSchema) => Decoder;
 /** Each format's library loads with the first schema that needs it. */
 const COMPILERS: Partial<Record<SchemaType, () => Promise<Compiler>>> = {
   AVRO: async () => (await import('./avro/decoder.ts')).avroDecoder,
+  PROTOBUF: async () => (await import('./protobuf/decoder.ts')).protobufDecoder,
 };
 
 function remember<Value>(known: Map<SchemaId, Value>, id: SchemaId, value: Value): void {

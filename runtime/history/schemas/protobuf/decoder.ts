@@ -1,0 +1,34 @@
+import type { Type } from 'protobufjs';
+import type { RegisteredSchema } from '../../../ports/schema-registry.ts';
+import { ByteReader } from '../byte-reader.ts';
+import type { Decoded, SchemaField } from '../fields.ts';
+import type { Frame } from '../frame.ts';
+import { Mismatch } from '../mismatch.ts';
+import { messagePrinters } from './messages.ts';
+import { messagesIn, parseProtobuf } from './parse.ts';
+
+const NO_FIELDS: readonly SchemaField[] = [];
+
+/** The indexes are a count and a path through the file's messages. A lone 0 means the first. */
+function readMessageType(indexes: ByteReader | undefined, messages: readonly Type[]): Type {
+  const count = Number(indexes?.zigzag() ?? 0);
+  let type = count < 0 ? undefined : messages[count === 0 ? 0 : Number(indexes?.zigzag())];
+  for (let step = 1; type && step < count; step++)
+    type = messagesIn(type)[Number(indexes?.zigzag())];
+  if (!type) throw new Mismatch('its message indexes name no message of the schema');
+  return type;
+}
+
+export function protobufDecoder(schema: RegisteredSchema): (frame: Frame) => Decoded {
+  const parsed = parseProtobuf(schema);
+  const printerOf = messagePrinters(parsed);
+  // A fault of the schema should show now, not with some later message.
+  for (const message of parsed.messages) printerOf(message);
+  return ({ bytes, start, headerRest }) => {
+    const reader = new ByteReader(bytes, start);
+    const inHeader = headerRest?.length ? new ByteReader(headerRest) : undefined;
+    const type = readMessageType(headerRest ? inHeader : reader, parsed.messages);
+    const { print, fields = NO_FIELDS } = printerOf(type);
+    return { json: print(reader, [reader.at, reader.end]), fields };
+  };
+}

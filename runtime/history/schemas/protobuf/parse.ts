@@ -1,0 +1,85 @@
+import protobuf, { type NamespaceBase, type ReflectionObject, type Type } from 'protobufjs';
+import type { RegisteredSchema } from '../../../ports/schema-registry.ts';
+import { unlistedImport } from './imports.ts';
+import { SCALARS } from './scalars.ts';
+
+export interface ParsedProtobuf {
+  /** The file's own messages, in the order that message indexes count. */
+  readonly messages: readonly Type[];
+  /** Finds any message of the file or its imports. */
+  find(fullName: string): Type | undefined;
+}
+
+export const messagesIn = (scope: NamespaceBase): Type[] =>
+  scope.nestedArray.filter((nested) => nested instanceof protobuf.Type);
+
+function member(scope: ReflectionObject, path: string): ReflectionObject | undefined {
+  let found: ReflectionObject | undefined = scope;
+  for (const name of path.split('.'))
+    found = found instanceof protobuf.Namespace ? own(found, name) : undefined;
+  return found;
+}
+
+const own = ({ nested = {} }: NamespaceBase, name: string): ReflectionObject | undefined =>
+  Object.hasOwn(nested, name) ? nested[name] : undefined;
+
+/** From the inside out, as protoc does. protobufjs also looks into siblings, and can pick a namesake. */
+function fullNameOf(name: string, from: NamespaceBase): string | undefined {
+  for (let scope: NamespaceBase | null = from; scope; scope = scope.parent) {
+    if (name.startsWith('.') && scope.parent) continue;
+    const found = member(scope, name.replace(/^\./, ''));
+    if (found instanceof protobuf.Type || found instanceof protobuf.Enum) return found.fullName;
+  }
+  return undefined;
+}
+
+/** Drops services and custom options, whose types a reader of messages can do without. */
+function qualifyTypes(scope: NamespaceBase): void {
+  const fields = scope instanceof protobuf.Type ? scope.fieldsArray : [];
+  for (const object of [...fields, ...scope.nestedArray]) {
+    if (object instanceof protobuf.Service) scope.remove(object);
+    else if (object instanceof protobuf.Namespace) qualifyTypes(object);
+    else if (!(object instanceof protobuf.Field)) continue;
+    else if (/^\.?google\.protobuf\.\w+Options$/.test(object.extend ?? '')) scope.remove(object);
+    else if (!SCALARS.has(object.type)) {
+      const fullName = fullNameOf(object.type, object.declaringField?.parent ?? scope);
+      if (!fullName) throw new Error(`${object.fullName} has the unknown type ${object.type}`);
+      object.type = fullName;
+    }
+  }
+}
+
+export function parseProtobuf({ text, references }: RegisteredSchema): ParsedProtobuf {
+  const root = new protobuf.Root();
+  const listed = new Map(references.map(({ name, text }) => [name, text]));
+  const added = new Set<string>();
+
+  /** Adds a file and what it imports, and gives the messages that its package had by then. */
+  function add(source: string): Type[] {
+    const file = protobuf.parse(source, root, { keepCase: true });
+    const scope = file.package ? root.define(file.package) : root;
+    const messages = messagesIn(scope);
+    const imported = [...(file.imports ?? []), ...(file.weakImports ?? [])].map(addImport);
+    // Confluent lets a file that only imports another stand for it.
+    return messages.length === 0 && imported.length === 1 ? imported.flat() : messages;
+  }
+
+  function addImport(path: string): Type[] {
+    if (added.has(path) || path === 'google/protobuf/descriptor.proto') return [];
+    added.add(path);
+    // If it is missing, that is reported at the first field that needs one of its types.
+    return add(unlistedImport(path) ?? listed.get(path) ?? '');
+  }
+
+  const messages = add(text);
+  for (const path of listed.keys()) addImport(path);
+  qualifyTypes(root);
+  root.resolveAll();
+  return {
+    messages,
+    find(fullName) {
+      const found = member(root, fullName);
+      return found instanceof protobuf.Type ? found : undefined;
+    },
+  };
+}
