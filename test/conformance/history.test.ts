@@ -1,22 +1,15 @@
-import { randomBytes } from 'node:crypto';
-import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { checkConfig } from '../../model/config/check.ts';
-import { histories, historyNames } from '../../model/kinds/history/settings.ts';
+import { historyNames } from '../../model/kinds/history/settings.ts';
 import { DAY_MS } from '../../model/time.ts';
 import { VERSION } from '../../model/version.ts';
-import { googleAccess } from '../../runtime/adapters/google/access.ts';
-import { linesOf } from '../../runtime/history/files.ts';
 import { historyPipeline } from '../../runtime/history/pipeline.ts';
-import { cloudHistoryPorts } from '../../runtime/wiring/cloud/history.ts';
-import { historyConfig, silentLog } from '../support/config.ts';
-import { resourcesOf, synth } from '../support/synth.ts';
 import { range } from '../support/world.ts';
-import { applyBuckets, QUICK } from './support/cloud.ts';
+import { QUICK } from './support/cloud.ts';
 import { NEVER } from './support/front.ts';
 import { startFunction } from './support/function.ts';
-import { exportedFile, googleError, googleFront, makeDataset } from './support/google.ts';
+import { googleError } from './support/google.ts';
+import { deployHistory, exportArchive, followRowCounts } from './support/history.ts';
 import { SASL_USER, startKafka } from './support/kafka.ts';
 
 const WRITE_EVENTS = /^POST .*\/upload\/.*name=events\//;
@@ -27,103 +20,7 @@ beforeAll(async () => {
 });
 afterAll(() => kafka.stop());
 
-/** Data Transfer has no emulator. These replies record what is asked, and load nothing. */
-function scriptTransfer(google, { display_name }) {
-  const config = { name: 'projects/1/locations/us/transferConfigs/c', displayName: display_name };
-  const runs = [];
-  const reply = (pattern, answer) =>
-    google.script(pattern, (request) => ({ json: answer(request) ?? {} }), Infinity);
-  reply(/^GET .*\/locations\/us\/transferConfigs\?/, () => ({ transferConfigs: [config] }));
-  reply(/^GET .*\/c\/runs/, () => ({ transferRuns: runs }));
-  reply(
-    /^POST .*\/c:startManualRuns/,
-    () =>
-      void runs.unshift({
-        state: 'SUCCEEDED',
-        startTime: new Date(Date.now() + 1000).toISOString(),
-      }),
-  );
-  reply(/^PATCH .*\/c\?updateMask=disabled/, ({ json }) => Object.assign(config, json));
-}
-
-async function deploy(pipeline = {}, partitions = 1) {
-  const name = `t${randomBytes(4).toString('hex')}`;
-  const config = {
-    ...historyConfig(
-      { dataset: name, kafka: { brokers: kafka.brokers }, ...pipeline },
-      { topic: name },
-    ),
-    name,
-  };
-  const [settings] = histories(checkConfig(config));
-  const stacks = synth(config);
-  await applyBuckets(stacks);
-  const dataset = await makeDataset('acme-data', name);
-  const [{ schema }] = resourcesOf(stacks, 'google_bigquery_table');
-  await dataset.write('person_events', [], JSON.parse(schema));
-  await kafka.createTopic(name, partitions);
-  const google = await googleFront(() => {});
-  scriptTransfer(google, resourcesOf(stacks, 'google_bigquery_data_transfer_config')[0]);
-  const env = { FIRN_GOOGLE_ENDPOINT: `${google.url}/{service}` };
-  const access = await googleAccess(
-    'acme-data',
-    undefined,
-    { ...process.env, ...env },
-    { ...QUICK, retries: 6, firstRetryMs: 100 },
-  );
-  const ports = cloudHistoryPorts(settings, access, silentLog);
-  const messages = (numbers) =>
-    numbers.map((n) => ({
-      topic: name,
-      partition: (n ?? 0) % partitions,
-      key: Buffer.from('k'),
-      value: n === null ? undefined : Buffer.from(`{"n":${n}}`),
-    }));
-  return {
-    stacks,
-    env,
-    google,
-    ports,
-    settings,
-    messages,
-    topic: name,
-    insert: (rows) => dataset.insert('person_events', rows),
-    pipeline: historyPipeline(settings, ports),
-    run: () => historyPipeline(settings, ports).run({ trigger: 'manual' }),
-    send: (numbers, compression = 'none') =>
-      kafka.producer((it) => it.send({ messages: messages(numbers), compression })),
-    async archived() {
-      const files = await ports.archive.list('events/');
-      const texts = await Promise.all(files.map((file) => ports.archive.read(file.name)));
-      return texts
-        .flatMap(linesOf)
-        .map((line) => JSON.parse(line).payload.n)
-        .sort((a, b) => a - b);
-    },
-  };
-}
-
-/** bqemulator leaves numRows as it was when a copy or a DELETE changes a table. */
-function followRowCounts({ google, ports }) {
-  const recounted = async ({ url }, pass) => {
-    const { rows } = await ports.tables.checksum(/\/tables\/(\w+)/.exec(url)[1]);
-    return { json: { ...JSON.parse((await pass()).body), numRows: String(rows) } };
-  };
-  google.script(
-    /^GET .*\/tables\/(person_events|firn_reload_\w+_\d{4}_\d\d)(\?|$)/,
-    recounted,
-    Infinity,
-  );
-}
-
-/** bqemulator loads from a folder. */
-async function exportArchive({ ports: { archive }, settings }) {
-  for (const { name } of await archive.list('')) {
-    const file = exportedFile(historyNames(settings).archiveBucket, name);
-    mkdirSync(path.dirname(file), { recursive: true });
-    writeFileSync(file, await archive.read(name));
-  }
-}
+const deploy = (pipeline = {}, partitions = 1) => deployHistory(kafka, { pipeline, partitions });
 
 test("the installed CLI's copy of the Kafka client reads each codec", async () => {
   const cloud = await deploy();
