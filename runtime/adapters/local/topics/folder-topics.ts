@@ -4,6 +4,7 @@ import type { Log } from '../../../core/log.ts';
 import type { Fetched, Message, Partition, Topics } from '../../../ports/topics.ts';
 import { readMessages } from '../files/lines.ts';
 import { isFolder } from '../files/table-files.ts';
+import { holdsRecords, readRecord } from './records.ts';
 import { followFiles, topicFiles } from './topic-files.ts';
 import { endOf, type Segment, TopicIndex } from './topic-index.ts';
 import { addNewLines } from './topic-segments.ts';
@@ -66,9 +67,11 @@ export class FolderTopics implements Topics {
     for (const { file: name, skipped, lines, offset: first, time, lineEnd } of segments) {
       if (name === '' || first + lines <= from) continue;
       const file = path.join(this.#topics, topic, name);
+      const isRecords = holdsRecords(name);
       let offset = first - skipped;
       for await (const { value } of readMessages(file, lineEnd)) {
-        if (offset >= Math.max(first, from)) yield { offset, time, value };
+        if (offset >= Math.max(first, from))
+          yield { offset, time, ...(isRecords ? readRecord(value, file) : { value }) };
         if (++offset === first + lines) break;
       }
       if (offset < first + lines)

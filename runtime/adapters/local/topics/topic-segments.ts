@@ -5,8 +5,9 @@ import { EVENT_FIELDS } from '../../../../model/kinds/snowplow/fields.ts';
 import { FirnError } from '../../../core/errors.ts';
 import { jsonOf } from '../../../core/json.ts';
 import type { Log } from '../../../core/log.ts';
-import { schemaRegistryRefusal } from '../../../topics/schema-registry.ts';
+import { schemaRegistryId } from '../../../topics/schema-registry.ts';
 import { isGzip, LINE_ENDS, type LineEnd, lineEndOf, readMessages } from '../files/lines.ts';
+import { holdsRecords, readRecord } from './records.ts';
 import { endOf, type Segment } from './topic-index.ts';
 
 /** The last field of an enriched event is a time, or empty. */
@@ -16,7 +17,7 @@ const isJson = (text: string): boolean => jsonOf(text) !== undefined;
 
 /** Whether a line without a line end is complete enough to be loaded or rejected. */
 function isWhole(line: Buffer): boolean {
-  if (schemaRegistryRefusal(line)) return true;
+  if (schemaRegistryId(line) !== undefined) return true;
   const text = line.toString();
   if (/^\s*[[{]/.test(text) && isJson(text)) return true;
   const fields = text.split('\t', EVENT_FIELDS.length + 1);
@@ -41,6 +42,9 @@ async function scan(file: string, lineEnd: LineEnd, skipped: number) {
     // A gzip file that can be read to its end is finished.
     isUnfinished = !hasLineEnd && lines >= skipped && !isGzip(file) && !isWhole(value);
     if (isUnfinished) break;
+    // Before the line gets its offset, so that it can still be corrected.
+    if (lines >= skipped && holdsRecords(file))
+      readRecord(value, `message ${lines + 1} of ${file}`);
     hash.update(value).update('\n');
     if (++lines === skipped) skippedDigest = hash.copy().digest('hex');
   }
