@@ -1,6 +1,7 @@
 export interface ArchivedFile {
   readonly name: string;
   readonly createdAt: number;
+  readonly bytes?: number | undefined;
   /** Set as the file is created, and never changed. */
   readonly metadata: Readonly<Record<string, string>>;
 }

@@ -7,6 +7,7 @@ import { GcsAdapter } from './gcs-bucket.ts';
 const archivedFileOf = ({ name, metadata }: File): ArchivedFile => ({
   name,
   createdAt: Date.parse(metadata.timeCreated ?? ''),
+  bytes: Number(metadata.size),
   metadata: Object.fromEntries(
     Object.entries(metadata.metadata ?? {}).map(([key, value]) => [key, String(value)]),
   ),

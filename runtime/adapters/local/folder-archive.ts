@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import path from 'node:path';
 import type { Clock } from '../../core/clock.ts';
 import type { Archive, ArchivedFile } from '../../ports/archive.ts';
@@ -21,7 +21,7 @@ export class FolderArchive implements Archive {
   #describe(name: string): ArchivedFile {
     const sidecar = readIfExists(this.#sidecar(name));
     const stored = sidecar === undefined ? { createdAt: 0, metadata: {} } : JSON.parse(sidecar);
-    return { ...stored, name };
+    return { ...stored, name, bytes: statSync(path.join(this.root, name)).size };
   }
 
   async create(
