@@ -48,7 +48,9 @@ export function keepAdministratorsSettings(scope: Construct): void {
     const type = resource.terraformResourceType;
     if (!SNOWFLAKE_OBJECT.test(type) && !GOOGLE_SETTINGS[type]) continue;
     // Decided at synth, so that what a team's own app sets on the resource is managed.
-    const ignoreChanges = Lazy.listValue({ produce: () => unsetSettings(resource) });
-    resource.lifecycle = { ignoreChanges, ...resource.lifecycle };
+    const own = resource.lifecycle?.ignoreChanges ?? [];
+    if (own === 'all') continue;
+    const ignoreChanges = Lazy.listValue({ produce: () => [...own, ...unsetSettings(resource)] });
+    resource.lifecycle = { ...resource.lifecycle, ignoreChanges };
   }
 }
