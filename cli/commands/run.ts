@@ -36,11 +36,12 @@ async function runWithBar(
 }
 
 function loadLine(load: LoadReport) {
-  const { slice, action, reason, rows, deadLetters, badRows, suppressed, expired } = load;
+  const { slice, action, reason, rows, deadLetters, badRows, filtered, suppressed, expired } = load;
   return [
     `${slice}: ${action === 'append' ? '+' : ''}${formatCount(rows, 'row')} (${reason})`,
     deadLetters && formatCount(deadLetters, 'dead letter'),
     badRows && formatCount(badRows, 'bad row'),
+    filtered && `${formatCount(filtered)} filtered out`,
     suppressed && `${formatCount(suppressed)} suppressed`,
     expired && `${formatCount(expired)} older than the retention`,
   ]

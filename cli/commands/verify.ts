@@ -6,7 +6,7 @@ import { forEachPipeline } from '../pipelines.ts';
 import { formatCount, formatTable, print } from '../text/output.ts';
 
 function describe(result: Verification & { name: string }) {
-  const { name, compared, differences, repair, skipped, suppressed } = result;
+  const { name, compared, differences, repair, skipped, suppressed, filtered } = result;
   if (compared === 0 && differences.length === 0) {
     return [
       `${name}: nothing was compared, since ${skipped ?? 'neither its source nor its sinks have a day to compare'}`,
@@ -16,7 +16,8 @@ function describe(result: Verification & { name: string }) {
     const erased = suppressed
       ? `; ${formatCount(suppressed, 'row')} of erased people left out`
       : '';
-    return [`${name}: ${formatCount(compared, 'slice')} compared, no difference${erased}`];
+    const leftOut = filtered ? `; ${formatCount(filtered, 'event')} filtered out` : erased;
+    return [`${name}: ${formatCount(compared, 'slice')} compared, no difference${leftOut}`];
   }
   const rows = differences.map(({ slice, sourceRows, sinkRows, problem, repairable, expired }) => [
     slice,

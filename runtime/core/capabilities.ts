@@ -32,6 +32,13 @@ export interface ReloadOptions extends DateRange {
   readonly force: boolean;
 }
 
+/** Values that a reload has made null, because they do not fit their columns. */
+export interface UnfitValues {
+  readonly table: string;
+  readonly values: number;
+  readonly columns: string[];
+}
+
 export interface ReloadReport extends ReloadOptions {
   readonly id: string;
   readonly requestedAt: string;
@@ -41,6 +48,7 @@ export interface ReloadReport extends ReloadOptions {
   readonly held: readonly string[];
   /** Slices whose table the source no longer has; their rows are kept. */
   readonly missing: readonly string[];
+  readonly unfit?: readonly UnfitValues[] | undefined;
 }
 
 export interface Difference {
@@ -65,6 +73,8 @@ export interface Verification {
   readonly differences: readonly Difference[];
   /** The rows of erased people that the compared slices rightly lack. */
   readonly suppressed?: number;
+  /** The events that a filter has left out, and that the tables rightly lack. */
+  readonly filtered?: number;
   /** The reload that `repair` requested. */
   readonly repair: ReloadReport | null;
 }

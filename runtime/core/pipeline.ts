@@ -24,6 +24,8 @@ export interface LoadReport {
   readonly sliceRows: number;
   readonly deadLetters?: number;
   readonly badRows?: number;
+  /** Events that a filter has left out. */
+  readonly filtered?: number;
   /** Rows of erased people, which were left out. */
   readonly suppressed?: number;
   /** Events that were left out as older than the retention. */
@@ -94,6 +96,10 @@ export interface StreamStatus {
   readonly hasRecentUnloaded?: boolean;
   /** Offsets that the topic had at the last run, and that were not read. */
   readonly behind?: number;
+  /** Events that a filter has left out. */
+  readonly filtered?: number;
+  /** Values that did not fit a column from a schema, and are only in the payload. */
+  readonly unfit?: number;
   readonly bytesBilled: number;
   readonly slices: readonly SliceStatus[];
 }
@@ -135,6 +141,8 @@ export interface Pipeline extends Partial<Capabilities> {
   dailyTable?(date: string): Promise<DailyTable>;
   /** Takes a log entry of the source as a reason for the next wake-up to check it. */
   hint?(entry: unknown): Promise<void>;
+  /** Does the part of a run that another instance of the function has handed over, as JSON. */
+  takeTurn?(turn: unknown): Promise<object>;
   /** Reads only the state object. */
   status(): Promise<Status>;
   setPaused(paused: boolean): Promise<void>;
