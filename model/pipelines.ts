@@ -66,8 +66,10 @@ export const kafkaSecrets = (config: Config, kinds = PIPELINE_KINDS): string[] =
 /** A secret that the config names stays readable, since loaded rows may still hold its hashes. */
 export const needsHashKey = (config: Config, kinds = PIPELINE_KINDS): boolean =>
   pipelinesOf(config, kinds).some(
-    ({ settings: { hashFields } }) =>
-      hashFields !== undefined && (hashFields.length > 0 || config.google.hashSecret !== undefined),
+    ({ kind, settings }) =>
+      KINDS[kind].hashes?.(settings) ||
+      (settings.hashFields !== undefined &&
+        (settings.hashFields.length > 0 || config.google.hashSecret !== undefined)),
   );
 
 export const usesSecrets = (config: Config): boolean =>

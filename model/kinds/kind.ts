@@ -81,6 +81,8 @@ export interface Kind<Settings = PipelineSettings, Schema extends z.ZodObject = 
   warnings?(config: Config): string[];
   /** Its settings that delete old data. */
   retentions?(settings: Settings): Retention[];
+  /** Whether it hashes fields that its own `hashFields` does not list. */
+  hashes?(settings: Settings): boolean;
   /** Where it may hold a person's data that `firn erase` does not reach. */
   notErased?(settings: Settings): string[];
   /** What `firn grants` prints for it. */

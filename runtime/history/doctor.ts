@@ -1,9 +1,9 @@
+import { tableColumns } from '../../model/kinds/history/columns.ts';
 import { keyFor } from '../../model/keys/keys.ts';
 import {
   activeTopics,
   eventsPrefix,
   type History,
-  tableColumns,
 } from '../../model/kinds/history/settings.ts';
 import { Checklist, checkStateObject, ensure, type Finding } from '../core/checklist.ts';
 import { sampleMessages } from '../topics/fetching.ts';

@@ -1,3 +1,4 @@
+import { tableColumns } from '../../model/kinds/history/columns.ts';
 import { BigqueryDataTransferConfig } from '@cdktf/provider-google/lib/bigquery-data-transfer-config/index.js';
 import { BigqueryDataset } from '@cdktf/provider-google/lib/bigquery-dataset/index.js';
 import { BigqueryDatasetAccessA } from '@cdktf/provider-google/lib/bigquery-dataset-access/index.js';
@@ -5,7 +6,7 @@ import { BigqueryTable } from '@cdktf/provider-google/lib/bigquery-table/index.j
 import { Sleep } from '@cdktf/provider-time/lib/sleep/index.js';
 import { Construct } from 'constructs';
 import { keyFor } from '../../model/keys/keys.ts';
-import { type History, historyNames, tableColumns } from '../../model/kinds/history/settings.ts';
+import { type History, historyNames } from '../../model/kinds/history/settings.ts';
 import { bucketLocationFor } from '../../model/locations.ts';
 import { LOG_LINES } from '../../model/log-lines.ts';
 import { MINUTE_MS } from '../../model/time.ts';

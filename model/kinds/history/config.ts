@@ -1,9 +1,12 @@
 import parseDuration from 'parse-duration';
 import { z } from 'zod';
 import { kafkaSchema, kafkaTopic } from '../../config/kafka.ts';
+import { schemaRegistrySchema } from '../../config/schema-registry.ts';
 import * as value from '../../config/values.ts';
 import { retentionPeriod } from '../../privacy/retention.ts';
 import { HOUR_MS, MINUTE_MS } from '../../time.ts';
+import { COLUMN_NAME } from './columns.ts';
+import { condition, eventPath, fieldSource, listedField } from './fields.ts';
 import { compilePattern, NAMED_FORMATS } from './time-formats.ts';
 
 export const HISTORY_TYPES = [
@@ -18,23 +21,14 @@ export const HISTORY_TYPES = [
 ] as const;
 export type HistoryType = (typeof HISTORY_TYPES)[number];
 
-/** The columns that every table has. */
-export const STANDARD_COLUMNS = {
-  timestamp: 'TIMESTAMP',
-  payload: 'JSON',
-  kafka_topic: 'STRING',
-  kafka_partition: 'INTEGER',
-  kafka_offset: 'INTEGER',
-} as const;
+const KEY_FORMATS = ['text', 'json', 'registry', 'integer', 'base64'] as const;
+
+/** More would only make files faster than transfers can take them. */
+const MAX_CONSUMERS = 16;
 
 const bigQueryName = value.matching(
-  /^[A-Za-z]\w{0,127}$/,
+  COLUMN_NAME,
   'is not a BigQuery name; use the letters A to Z, digits and underscores, starting with a letter',
-);
-
-const eventPath = value.matching(
-  /^[^.]+(?:\.[^.]+)*$/,
-  'is not a path; write it with dots, such as user.id',
 );
 
 const NOT_A_FORMAT = `is not a time format; use ${NAMED_FORMATS.join(', ')}, or a pattern such as YYYYMMDD or DD/MM/YYYY HH:mm:ss`;
@@ -48,9 +42,10 @@ const column = z
   .strictObject({
     name: bigQueryName,
     type: z.enum(HISTORY_TYPES).default('STRING'),
+    from: fieldSource.optional().describe('The part of the message. Default: value.'),
     path: eventPath
       .optional()
-      .describe("Where the value is in the event. Default: the column's name."),
+      .describe("Where the value is in that part. Default: the column's name, or the whole key."),
     format: timeFormat.optional().describe('The unit or pattern of a TIMESTAMP or DATE.'),
   })
   .refine(({ type, format }) => format === undefined || type === 'TIMESTAMP' || type === 'DATE', {
@@ -58,12 +53,30 @@ const column = z
     error: 'is only for a TIMESTAMP or DATE column; set the type, or remove it',
   });
 
-const topic = z.strictObject({
+export const topicSchema = z.strictObject({
   topic: kafkaTopic,
   table: bigQueryName,
   timeField: eventPath.default('timestamp').describe("Where the event's time is."),
   timeFormat: timeFormat.optional().describe("The unit or pattern of the event's time."),
   columns: z.array(column).default([]).describe('Typed columns, beside the standard ones.'),
+  columnsFromSchema: value.flag
+    .optional()
+    .describe("Adds a column for each top-level field of the messages' schemas."),
+  keyFormat: z
+    .enum(KEY_FORMATS, { error: `is not a key's format; write ${KEY_FORMATS.join(', ')}` })
+    .optional()
+    .describe('How the key is written. Default: text.'),
+  tombstones: z
+    .enum(['skip', 'keep'], { error: 'is not a choice; write skip or keep' })
+    .optional()
+    .describe('keep makes a row with no payload of a message with no value. Default: skip.'),
+  envelope: z
+    .enum(['debezium'], { error: 'is not an envelope; write debezium, or remove it' })
+    .optional()
+    .describe('debezium reads paths from the changed row, and adds the column cdc_op.'),
+  filter: z.array(condition).optional().describe('Keeps only the events that meet all of these.'),
+  excludeFields: z.array(listedField).optional().describe('Fields that are never stored.'),
+  hashFields: z.array(listedField).optional().describe('Fields that are stored as keyed hashes.'),
   retired: value.flag.default(false).describe('Stops reading the topic, and keeps its table.'),
 });
 
@@ -102,10 +115,17 @@ export const historySchema = z.strictObject({
     .optional()
     .describe('Where the dataset and the archive are. Default: google.location.'),
   kafka: kafkaSchema,
-  topics: z.array(topic).min(1, 'is empty; list a topic and its table'),
+  schemaRegistry: schemaRegistrySchema
+    .optional()
+    .describe('Where the schemas of Avro, Protobuf and JSON Schema messages are.'),
+  topics: z.array(topicSchema).min(1, 'is empty; list a topic and its table'),
   interval: value.wakeInterval.prefault('2m').describe('How often the consumer runs.'),
   schedule: value.schedule,
   batchSize: value.wholeNumber('a batch size', 1, 1_000_000).default(50_000),
+  consumers: value
+    .wholeNumber('a number of consumers', 1, MAX_CONSUMERS)
+    .optional()
+    .describe("How many functions may share a backlog's partitions. Default: 1."),
   transfer: transferSchedule.prefault('1h').describe('How often BigQuery loads the new files.'),
   maxLag: value.lag.prefault('30m').describe('Alerts when the consumer is this far behind.'),
   retention: retentionPeriod
@@ -117,4 +137,5 @@ export const historySchema = z.strictObject({
   retired: value.flag.default(false).describe('Stops the consumer, and keeps tables and archive.'),
 });
 export type HistoryConfig = z.output<typeof historySchema>;
-export type HistoryTopic = z.output<typeof topic>;
+export type HistoryTopic = z.output<typeof topicSchema>;
+export type HistoryColumn = z.output<typeof column>;

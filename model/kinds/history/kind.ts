@@ -8,6 +8,7 @@ import {
 import { bucketLocationFor } from '../../locations.ts';
 import type { LockEntry } from '../../lock/entry.ts';
 import type { Kind } from '../kind.ts';
+import { declaredColumns } from './columns.ts';
 import { historySchema } from './config.ts';
 import { historyRetentions } from './retention.ts';
 import { historyProblems } from './rules.ts';
@@ -30,7 +31,8 @@ function* historyEntries(settings: History): Generator<LockEntry> {
     what: `bucket ${names.archiveBucket} for ${location}`,
     resource: resource(`google_storage_bucket.${names.archiveId}`, names.archiveBucket),
   };
-  for (const { topic, table, columns } of settings.topics) {
+  for (const entry of settings.topics) {
+    const { topic, table, columnsFromSchema } = entry;
     const owner = `${name}/${table}`;
     yield {
       owner,
@@ -49,7 +51,14 @@ function* historyEntries(settings: History): Generator<LockEntry> {
       owner: `${owner}/the topic`,
       what: `the topic ${topic} as the source of ${dataset}.${table}`,
     };
-    for (const column of columns) {
+    // Without the setting Terraform would drop them.
+    if (columnsFromSchema) {
+      yield {
+        owner: `${owner}/the columns from schemas`,
+        what: `the columns that columnsFromSchema has added to ${dataset}.${table}`,
+      };
+    }
+    for (const column of declaredColumns(entry)) {
       yield {
         owner: `${owner}/${column.name}`,
         what: `column ${dataset}.${table}.${column.name} ${column.type}`,
@@ -82,6 +91,7 @@ export const historyKind: Kind<History, typeof historySchema> = {
   usage: historyUsage,
   problems: historyProblems,
   retentions: historyRetentions,
+  hashes: ({ topics }) => topics.some(({ hashFields = [] }) => hashFields.length > 0),
   notErased: ({ name }) => [`the history archive and tables of ${name}`],
   keyUses: ({ name, dataset, location }) => [
     { what: `the archive of ${name}`, location: bucketLocationFor(location), service: 'storage' },

@@ -7,8 +7,10 @@ import {
   repeats,
 } from '../../config/problems.ts';
 import { retentionPeriod } from '../../privacy/retention.ts';
-import { STANDARD_COLUMNS } from './config.ts';
+import { STANDARD_COLUMNS } from './columns.ts';
+import { topicSchema } from './config.ts';
 import { approximateDays } from './retention.ts';
+import { topicProblems } from './topic-rules.ts';
 
 const entriesSchema = lenientList(
   z.object({
@@ -24,6 +26,27 @@ const entriesSchema = lenientList(
   }),
 );
 
+const wholeTopicsSchema = lenientList(
+  z.object({ schemaRegistry: z.unknown().optional(), topics: lenientList(topicSchema) }),
+);
+
+function* wholeTopicProblems(data: RawConfig): Generator<ConfigProblem> {
+  for (const [index, entry] of wholeTopicsSchema.parse(data.history).entries()) {
+    for (const [place, topic] of entry?.topics.entries() ?? []) {
+      if (!topic) continue;
+      const path = ['history', index, 'topics', place];
+      for (const problem of topicProblems(topic))
+        yield { ...problem, path: [...path, ...problem.path] };
+      if (entry?.schemaRegistry) continue;
+      const message = "needs a registry; set the pipeline's schemaRegistry.url";
+      if (topic.keyFormat === 'registry') yield { path: [...path, 'keyFormat'], message };
+      // Debezium's JSON may carry its schema in each message.
+      if (topic.columnsFromSchema && !topic.envelope)
+        yield { path: [...path, 'columnsFromSchema'], message };
+    }
+  }
+}
+
 /** A reload rebuilds a table from the archive, which must therefore have all that the table keeps. */
 function archiveRetentionProblem(archive: string, retention: unknown): string | undefined {
   if (retention === undefined)
@@ -37,6 +60,7 @@ export function* historyProblems(data: RawConfig): Generator<ConfigProblem> {
   const history = entriesSchema.parse(data.history);
   const datasets = history.map((entry) => entry?.dataset);
   yield* repeats(datasets, (at) => ['history', at, 'dataset']);
+  yield* wholeTopicProblems(data);
   for (const [index, entry] of history.entries()) {
     if (!entry) continue;
     const { archiveRetention, retention } = entry;

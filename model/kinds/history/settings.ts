@@ -1,12 +1,7 @@
 import type { Config } from '../../config/schema.ts';
 import type { EventSettings } from '../../events/config.ts';
 import { type Deployment, googleNames } from '../../names.ts';
-import {
-  type HistoryConfig,
-  type HistoryTopic,
-  type HistoryType,
-  STANDARD_COLUMNS,
-} from './config.ts';
+import type { HistoryConfig, HistoryTopic } from './config.ts';
 
 /** All that the runtime needs to know about one history pipeline. */
 export interface History extends Omit<HistoryConfig, 'location'>, EventSettings {
@@ -25,16 +20,13 @@ export const histories = ({ name, google, events, history }: Config): History[] 
 export const activeTopics = ({ topics }: History): HistoryTopic[] =>
   topics.filter(({ retired }) => !retired);
 
-export const tableColumns = ({ columns }: HistoryTopic): { name: string; type: HistoryType }[] => [
-  ...Object.entries(STANDARD_COLUMNS).map(([name, type]) => ({ name, type })),
-  ...columns.map(({ name, type }) => ({ name, type })),
-];
-
 /** The files of one table. No other object may be here: the transfer loads them all. */
 export const eventsPrefix = (table: string): string => `events/${table}/`;
 export const deadLettersPrefix = (table: string): string => `dead-letters/${table}/`;
 /** Rows that the table still keeps, copied from files that have expired. */
 export const keptPrefix = (table: string): string => `kept/${table}/`;
+/** A reload's copies of files, with today's columns. They last only until it ends. */
+export const BACKFILL_FOLDER = 'backfills';
 /** Where `archiveRetention` deletes. */
 export const EXPIRING_FOLDERS = ['events', 'dead-letters', 'kept'];
 

@@ -1,3 +1,4 @@
+import { tableColumns } from '../../../../model/kinds/history/columns.ts';
 import { statSync } from 'node:fs';
 import path from 'node:path';
 import type { DuckDBConnection, DuckDBResultReader } from '@duckdb/node-api';
@@ -5,7 +6,6 @@ import type { HistoryType } from '../../../../model/kinds/history/config.ts';
 import {
   eventsPrefix,
   type History,
-  tableColumns,
 } from '../../../../model/kinds/history/settings.ts';
 import { duckdbString, quoteName } from '../../../../model/quoting.ts';
 import type { Clock } from '../../../core/clock.ts';
