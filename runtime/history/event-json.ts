@@ -1,8 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { isInteger, LosslessNumber, parse, stringify } from 'lossless-json';
 import { messageOf } from '../core/errors.ts';
-import { hasLoneSurrogate, isRecord, isTextDeeperThan } from '../core/json.ts';
-import { schemaRegistryRefusal } from '../topics/schema-registry.ts';
+import { hasLoneSurrogate, isRecord, isTextDeeperThan, type JsonRow } from '../core/json.ts';
 import { InvalidEvent } from './invalid-event.ts';
 
 export const MAX_EVENT_BYTES = 4 * 1024 ** 2;
@@ -11,12 +10,14 @@ const MAX_DEPTH = 100;
 const MAX_INTEGER_CHARACTERS = String(2n ** 64n).length;
 
 /** Numbers that JSON.parse accepts and a load job may not. A match inside a string is harmless. */
-const RISKY_NUMBER = /[:,[]\s*-?(?:\d{19}|[\d.]+[eE]\+?\d{3})/;
+const RISKY_NUMBER = /(?:^|[:,[])\s*-?(?:\d{19}|[\d.]+[eE]\+?\d{3})/;
+/** Numbers that a double may round, or print in another way. */
+const INEXACT_NUMBER = /(?:^|[:,[])\s*(?:-?\d+[.eE][\d.eE+-]+|-?\d{16,}|-0)\s*(?:[,\]}]|$)/;
 /** The closing quote is optional, so that a text that is cut off is still scanned only once. */
 const STRING_OR_NOT_FINITE = /"[^"\\]*(?:\\.[^"\\]*)*"?|(NaN|-?Infinity)(?=\s*[,\]}])/gs;
 
-export interface ParsedEvent {
-  readonly event: unknown;
+export interface ParsedEvent<Event = unknown> {
+  readonly event: Event;
   /** The event as one line of JSON that BigQuery loads. */
   readonly payload: string;
 }
@@ -25,7 +26,10 @@ export interface ParsedEvent {
 function exactNumber(text: string): unknown {
   if (!isInteger(text)) {
     if (Number.isFinite(Number(text))) return new LosslessNumber(text);
-    throw new InvalidEvent(`the number ${text.slice(0, 60)} is out of range`);
+    throw new InvalidEvent(
+      `the number ${text.slice(0, 60)} is out of range`,
+      'a number is out of range',
+    );
   }
   const fits =
     text.length <= MAX_INTEGER_CHARACTERS &&
@@ -41,37 +45,49 @@ function parseNatively(text: string): { event: unknown; json: string } {
   } catch (error) {
     const json = text.replace(STRING_OR_NOT_FINITE, (token, word) => (word ? `"${word}"` : token));
     if (json !== text) return parseNatively(json);
-    throw new InvalidEvent(`not JSON: ${messageOf(error)}`);
+    throw new InvalidEvent(`not JSON: ${messageOf(error)}`, 'not JSON');
   }
 }
 
-function textOf(value: Uint8Array): string {
-  const frame = schemaRegistryRefusal(value);
-  if (frame) throw new InvalidEvent(frame);
-  if (value.length > MAX_EVENT_BYTES)
-    throw new InvalidEvent(`too large: ${value.length} bytes, and the limit is ${MAX_EVENT_BYTES}`);
-  if (!isUtf8(value)) throw new InvalidEvent('not UTF-8');
-  return Buffer.from(value.buffer, value.byteOffset, value.length).toString().trim();
+export function ensureSize({ length }: Uint8Array): void {
+  if (length > MAX_EVENT_BYTES)
+    throw new InvalidEvent(`too large: ${length} bytes, and the limit is ${MAX_EVENT_BYTES}`);
 }
 
+export function textOf(bytes: Uint8Array): string {
+  ensureSize(bytes);
+  if (!isUtf8(bytes)) throw new InvalidEvent('not UTF-8');
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString().trim();
+}
+
+const parseLosslessly = (json: string): unknown =>
+  parse(json, null, { parseNumber: exactNumber, onDuplicateKey: ({ newValue }) => newValue });
+
+/** Parses JSON that was checked before it was archived, with every digit. */
+export const parseArchived = (json: string): unknown =>
+  INEXACT_NUMBER.test(json) ? parseLosslessly(json) : JSON.parse(json);
+
 /** `exact` keeps every digit. Native parsing is several times faster, so it goes first. */
-export function parseEvent(value: Uint8Array, exact: boolean): ParsedEvent {
-  const { event, json } = parseNatively(textOf(value));
-  if (Array.isArray(event))
-    throw new InvalidEvent(
-      'not a JSON object but one JSON array; send each element as its own message',
-    );
-  if (!isRecord(event)) throw new InvalidEvent('not a JSON object');
+export function parseJson(text: string, exact: boolean): ParsedEvent {
+  const { event, json } = parseNatively(text);
   if (isTextDeeperThan(json, MAX_DEPTH)) throw new InvalidEvent(`nested past ${MAX_DEPTH} levels`);
   if (hasLoneSurrogate(json)) throw new InvalidEvent('has half of a surrogate pair');
 
   // In valid JSON a line break is only ever white space.
   const oneLine = json.includes('\n') || json.includes('\r') ? json.replace(/[\r\n]+/g, ' ') : json;
   const risky = RISKY_NUMBER.test(json);
-  if (!risky && !exact) return { event, payload: oneLine };
-  const exactEvent = parse(json, null, {
-    parseNumber: exactNumber,
-    onDuplicateKey: ({ newValue }) => newValue,
-  });
+  if (!risky && !(exact && INEXACT_NUMBER.test(json))) return { event, payload: oneLine };
+  const exactEvent = parseLosslessly(json);
   return { event: exactEvent, payload: risky ? (stringify(exactEvent) ?? '') : oneLine };
+}
+
+/** Takes a message's bytes, or the text that its schema gave. */
+export function parseEvent(value: Uint8Array | string, exact: boolean): ParsedEvent<JsonRow> {
+  const { event, payload } = parseJson(typeof value === 'string' ? value : textOf(value), exact);
+  if (isRecord(event)) return { event, payload };
+  throw new InvalidEvent(
+    Array.isArray(event)
+      ? 'not a JSON object but one JSON array; send each element as its own message'
+      : 'not a JSON object',
+  );
 }

@@ -31,8 +31,10 @@ export function pathReader(path: string): PathReader {
       const value = read(member(parent, key), next);
       if (value === null) continue;
       if (match !== null && stringify(match) !== stringify(value)) {
+        const cause = 'since a key has a dot in it; have the producer send one of them';
         throw new InvalidEvent(
-          `${path} is both ${abbreviate(match)} and ${abbreviate(value)}, since a key has a dot in it; have the producer send one of them`,
+          `${path} is both ${abbreviate(match)} and ${abbreviate(value)}, ${cause}`,
+          `${path} has two values, ${cause}`,
         );
       }
       match = value;

@@ -1,0 +1,19 @@
+import type { JsonRow } from '../../core/json.ts';
+import type { Message } from '../../ports/topics.ts';
+
+export interface KafkaEvent extends Message {
+  readonly topic: string;
+  readonly partition: number;
+  /** Set for a dead letter that has passed the filter and the field lists. Its key is JSON. */
+  readonly isShaped?: boolean;
+}
+
+/** A message as data. The key and the headers are read only as far as the config uses them. */
+export interface EventParts {
+  /** Null for a tombstone. */
+  value: JsonRow | null;
+  /** The value as one line of JSON that BigQuery loads. */
+  payload: string | null;
+  key: unknown;
+  headers: JsonRow;
+}
