@@ -1,0 +1,105 @@
+import { stringify } from 'lossless-json';
+import { declaredColumns, fieldOfColumn } from '../../../model/kinds/history/columns.ts';
+import type { HistoryColumn, HistoryTopic } from '../../../model/kinds/history/config.ts';
+import { WILDCARD } from '../../../model/kinds/history/fields.ts';
+import { isRecord, type JsonRow, jsonOf } from '../../core/json.ts';
+import { type ColumnWriter, columnWriter, isTooLong, lineEnd, PAYLOAD_MEMBER } from '../columns.ts';
+import { parseArchived } from '../event-json.ts';
+import { InvalidEvent } from '../invalid-event.ts';
+import type { EventParts } from '../messages/event.ts';
+import type { ConverterContext } from '../rows.ts';
+import { eventShaper } from '../shaping/field-lists.ts';
+
+export interface DerivedRow {
+  readonly line: string;
+  /** The columns that are null because their value did not fit. */
+  readonly unfit: readonly string[];
+}
+
+function recordIn(json: string): JsonRow {
+  const parsed = parseArchived(json);
+  if (isRecord(parsed)) return parsed;
+  throw new SyntaxError('not a JSON object');
+}
+
+/** The payload comes last, and keeps its text. A JSON column before it may have such a key too. */
+function split(line: string): { row: JsonRow; payload: string | null } {
+  for (let at = line.indexOf(PAYLOAD_MEMBER); at >= 0; at = line.indexOf(PAYLOAD_MEMBER, at + 1)) {
+    const columns = `${line.slice(0, at)}}`;
+    if (jsonOf(columns) === undefined) continue;
+    return { row: recordIn(columns), payload: line.slice(at + PAYLOAD_MEMBER.length, -1) };
+  }
+  return { row: recordIn(line), payload: null };
+}
+
+/** Whether a column holds all of the key or all headers, from which other columns can be derived. */
+function holdsWhole(column: HistoryColumn, part: 'key' | 'header'): boolean {
+  const { from, path } = fieldOfColumn(column);
+  const isWhole = from === part && path === (part === 'key' ? undefined : WILDCARD);
+  return isWhole && (column.type === 'JSON' || column.type === 'STRING');
+}
+
+/** Makes an archived line again with today's columns and field lists. Its time and offset stay. */
+export function rowDeriver(topic: HistoryTopic, { hashKey, schemaColumns }: ConverterContext) {
+  const columns = [...declaredColumns(topic), ...(schemaColumns?.columns ?? [])];
+  const shape = eventShaper(topic, hashKey);
+  const wholeIn = (part: 'key' | 'header') => {
+    const names = columns.filter((it) => holdsWhole(it, part)).map(({ name }) => name);
+    return (row: JsonRow) => names.map((name) => archived(row, name)).find((it) => it !== null);
+  };
+  const archived = (row: JsonRow, name: string) => (Object.hasOwn(row, name) ? row[name] : null);
+  const [keyIn, headersIn] = [wholeIn('key'), wholeIn('header')];
+
+  /** For a column whose part of the message was not archived: the value that it had, shaped. */
+  function keptValue(row: JsonRow, column: HistoryColumn): string {
+    const { from, path } = fieldOfColumn(column);
+    let value = archived(row, column.name);
+    if (shape && value !== null) {
+      const part = path === undefined ? value : { [path]: value };
+      const headers = from === 'header' && isRecord(part) ? part : {};
+      const parts = { value: null, payload: null, key: from === 'key' ? part : null, headers };
+      shape(parts);
+      value = path !== undefined && isRecord(part) ? archived(part, path) : parts.key;
+    }
+    return value === null ? '' : `,"${column.name}":${stringify(value)}`;
+  }
+
+  const writers = columns.map((column): [HistoryColumn, ColumnWriter] => [
+    column,
+    columnWriter(topic, column),
+  ]);
+
+  return (line: string): DerivedRow => {
+    const { row, payload } = split(line);
+    const [key, headers] = [keyIn(row), headersIn(row)];
+    const parts: EventParts = {
+      value: payload === null ? null : recordIn(payload),
+      payload,
+      key: key ?? null,
+      headers: isRecord(headers) ? headers : {},
+    };
+    shape?.(parts);
+    const { timestamp, kafka_topic, kafka_partition, kafka_offset } = row;
+    const start = `${stringify({ timestamp, kafka_topic, kafka_partition, kafka_offset })}`.slice(
+      0,
+      -1,
+    );
+    const unfit: string[] = [];
+    const members = writers.map(([column, write]) => {
+      const isGone = column.from === 'key' ? key === undefined : headers === undefined;
+      if ((column.from === 'key' || column.from === 'header') && isGone)
+        return keptValue(row, column);
+      try {
+        return write(parts);
+      } catch (error) {
+        if (!(error instanceof InvalidEvent)) throw error;
+        unfit.push(column.name);
+        return '';
+      }
+    });
+    const derived = start + members.join('') + lineEnd(parts);
+    if (!isTooLong(derived)) return { line: derived, unfit };
+    const dropped = columns.filter((_, at) => members[at] !== '').map(({ name }) => name);
+    return { line: start + lineEnd(parts), unfit: [...unfit, ...dropped] };
+  };
+}

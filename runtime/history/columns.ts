@@ -1,0 +1,49 @@
+import { declaredColumns, fieldOfColumn } from '../../model/kinds/history/columns.ts';
+import type { HistoryColumn, HistoryTopic } from '../../model/kinds/history/config.ts';
+import { fieldName, hasFieldLists } from '../../model/kinds/history/fields.ts';
+import { digestOf } from '../core/digest.ts';
+import { abbreviate, withField } from './invalid-event.ts';
+import type { EventParts } from './messages/event.ts';
+import { fieldReader } from './messages/fields.ts';
+import { encoderFor } from './values.ts';
+
+/** BigQuery's limit for a line. Columns may repeat an event's values many times. */
+export const MAX_ROW_BYTES = 100_000_000;
+
+/** A character has at most three bytes, so most lines need no count. */
+export const isTooLong = (line: string): boolean =>
+  line.length * 3 > MAX_ROW_BYTES && Buffer.byteLength(line) > MAX_ROW_BYTES;
+
+export const PAYLOAD_MEMBER = ',"payload":';
+
+/** What follows a row's columns. A tombstone's row has no payload. */
+export const lineEnd = ({ payload }: EventParts): string =>
+  payload === null ? '}\n' : `${PAYLOAD_MEMBER}${payload}}\n`;
+
+/** Prints a column as a comma and a JSON member, or as nothing for a null. Throws `InvalidEvent`. */
+export type ColumnWriter = (parts: EventParts) => string;
+
+export function columnWriter(topic: HistoryTopic, column: HistoryColumn): ColumnWriter {
+  const { name, type, format } = column;
+  const field = fieldOfColumn(column);
+  const read = fieldReader(topic, field);
+  const encode = encoderFor(type, { format, key: "the column's format" });
+  return (parts) => {
+    const value = read(parts);
+    try {
+      return value === null ? '' : `,"${name}":${encode(value)}`;
+    } catch (error) {
+      const where = `${abbreviate(value)} at ${fieldName(field)}`;
+      throw withField(`${where} does not fit the ${type} column ${name}`, error);
+    }
+  };
+}
+
+/** Equal for two configs that make the same row of a payload. Undefined if they add nothing to it. */
+export function layoutOf(topic: HistoryTopic, fromSchema: readonly HistoryColumn[] = []) {
+  const columns = [...declaredColumns(topic), ...fromSchema];
+  if (columns.length === 0 && !hasFieldLists(topic)) return undefined;
+  const { envelope, excludeFields, hashFields } = topic;
+  const described = columns.map((it) => [it.name, it.type, it.format, fieldOfColumn(it)]);
+  return digestOf([described, envelope, excludeFields, hashFields]).slice(0, 16);
+}
