@@ -4,11 +4,15 @@ import { LOG_LINES } from '../../model/log-lines.ts';
 import { type Fault, faultOf } from '../core/errors.ts';
 import type { Partition } from '../ports/topics.ts';
 import { stalledPartitionError } from '../topics/fetching.ts';
-import { archiveBatch } from './batch.ts';
+import { type BatchReader, batchReader } from './batch.ts';
+import { openContext } from './converter-context.ts';
 import { chainOf, type EventsFile } from './files.ts';
 import { withMonths } from './month-index.ts';
 import type { HistoryPorts } from './ports.ts';
+import { SchemaColumns } from './schema-columns.ts';
+import { sharesOf } from './sharing/turns.ts';
 import { type ArchiveSummary, addFile } from './state.ts';
+import { type ArchivedBatch, type Turn, takeTurn } from './turn.ts';
 
 /** A run of a transfer takes 10,000 files. With more waiting, every run would fail for good. */
 export const MAX_AWAITING_FILES = 9000;
@@ -29,6 +33,9 @@ export class Consumer {
   #behind: { source: Partition; readUntil: number | undefined }[] = [];
   readonly #behindBefore: number;
   #startedAt = 0;
+  #schemaColumns: SchemaColumns | undefined;
+  #readBatch: BatchReader | undefined;
+  #shareTurn: HistoryPorts['shareTurn'];
 
   /** `summary` is kept up to date with each file. */
   constructor(
@@ -41,6 +48,7 @@ export class Consumer {
     this.#topic = topic;
     this.#ports = ports;
     this.#summary = summary;
+    this.#shareTurn = ports.shareTurn;
     this.#behindBefore = summary.behind;
   }
 
@@ -55,6 +63,8 @@ export class Consumer {
   async begin(): Promise<void> {
     const { topic } = this.#topic;
     this.#startedAt = this.#ports.clock.now();
+    // Even with nothing to read, since no deploy adds a column to such a table.
+    this.#schemaColumns = await SchemaColumns.open(this.#topic, this.#ports);
     const partitions = await this.#ports.topics.partitions(topic);
     const chains = Object.keys(this.#summary.ends);
     const isNew = partitions.every(
@@ -81,56 +91,81 @@ export class Consumer {
     this.#updateProgress();
   }
 
-  /** Reads one batch from each partition that is behind. Returns the wait if none advanced. */
+  /** Reads one batch or more from each partition that is behind. Returns the wait if none advanced. */
   async readBatches(deadline: number): Promise<number> {
-    const { topics, clock, log } = this.#ports;
-    const { batchSize } = this.#settings;
-    const pauses: number[] = [];
-    for (const entry of [...this.#behind]) {
-      if (clock.now() >= deadline) return 0;
-      if (this.#summary.awaiting.length >= MAX_AWAITING_FILES) {
-        this.faults.push(TRANSFER_BACKLOG_FULL);
-        this.#behind = [];
-        return 0;
-      }
-      const { source } = entry;
-      const from = this.#position(source);
-      const firstSeen = this.#summary.starts[chainOf(source)] ?? source.earliest;
-      const range = { from, firstSeen, batchSize };
-      const { file, messageTime, pauseMs } = await archiveBatch(
-        this.#ports,
-        this.#topic,
-        source,
-        range,
-      );
-      if (!file && pauseMs !== undefined) {
-        pauses.push(pauseMs);
-        continue;
-      }
-      pauses.push(0);
-      if (file) await this.#count(file);
-      // The partition moves to the back, so that under a quota every partition is read.
-      this.#behind = this.#behind.filter((it) => it !== entry);
-      if (file && file.end < source.end)
-        this.#behind.push({ source, readUntil: messageTime ?? entry.readUntil });
-      this.#updateProgress();
-      if (!file) continue;
-      if (file.lost > 0) {
-        const first = file.from || firstSeen;
-        this.faults.push({
-          message: `Kafka deleted offsets ${first} to ${first + file.lost - 1} of ${source.topic} partition ${source.partition} before they were read`,
-          remedy: "produce those events again if you have them, and raise the topic's retention",
-        });
-      }
-      if (file.deadLetters > 0) {
-        const under = deadLettersPrefix(this.#topic.table);
-        log.error({ events: file.deadLetters, under }, 'dead letters');
-      }
-      await topics
-        .commit(source, file.end)
-        .catch((error) => log.warn({ ...faultOf(error) }, 'offset not committed'));
+    const { batchSize, consumers = 1 } = this.#settings;
+    const room = MAX_AWAITING_FILES - this.#summary.awaiting.length;
+    if (room <= 0) {
+      this.faults.push(TRANSFER_BACKLOG_FULL);
+      this.#behind = [];
+      return 0;
     }
-    return Math.min(...pauses);
+    const positions = this.#behind.map(({ source }) => ({
+      source,
+      from: this.#position(source),
+      firstSeen: this.#summary.starts[chainOf(source)] ?? source.earliest,
+    }));
+    const limits = { consumers: this.#shareTurn ? consumers : 1, batchSize, room };
+    const pauses: number[] = [];
+    const record = async (batch: ArchivedBatch) => {
+      const { file, pauseMs } = batch;
+      if (!file && pauseMs !== undefined) pauses.push(pauseMs);
+      else {
+        await this.#advance(batch);
+        pauses.push(0);
+      }
+    };
+    const turns = sharesOf(positions, limits).map((share, at) => {
+      const turn = { ...share, table: this.#topic.table, deadline };
+      return at === 0 ? this.#takeTurn(turn, record) : this.#share(turn, record);
+    });
+    await Promise.allSettled(turns);
+    await Promise.all(turns);
+    return pauses.length > 0 ? Math.min(...pauses) : 0;
+  }
+
+  async #takeTurn(turn: Turn, record: (batch: ArchivedBatch) => Promise<void>): Promise<void> {
+    const ports = this.#ports;
+    if (!this.#readBatch) {
+      const context = await openContext(this.#settings, this.#topic, ports, this.#schemaColumns);
+      this.#readBatch = batchReader(ports.topics, this.#topic, context, this.#settings.batchSize);
+    }
+    await takeTurn(ports, this.#readBatch, turn, record);
+  }
+
+  /** If the reply is lost, this function reads those partitions, and adopts the files that it finds. */
+  async #share(turn: Turn, record: (batch: ArchivedBatch) => Promise<void>): Promise<void> {
+    const batches = await this.#shareTurn?.(turn).catch((error: unknown) => {
+      this.#shareTurn = undefined;
+      this.#ports.log.warn({ ...faultOf(error) }, 'backlog not shared');
+    });
+    for (const batch of batches ?? []) await record(batch);
+  }
+
+  async #advance({ source, file, messageTime }: ArchivedBatch): Promise<void> {
+    const { topics, log } = this.#ports;
+    if (file) await this.#count(file);
+    const entry = this.#behind.find((it) => it.source.partition === source.partition);
+    // The partition moves to the back, so that under a quota every partition is read.
+    this.#behind = this.#behind.filter((it) => it !== entry);
+    if (file && file.end < source.end)
+      this.#behind.push({ source, readUntil: messageTime ?? entry?.readUntil });
+    this.#updateProgress();
+    if (!file) return;
+    if (file.lost > 0) {
+      const first = file.from || (this.#summary.starts[file.chain] ?? source.earliest);
+      this.faults.push({
+        message: `Kafka deleted offsets ${first} to ${first + file.lost - 1} of ${source.topic} partition ${source.partition} before they were read`,
+        remedy: "produce those events again if you have them, and raise the topic's retention",
+      });
+    }
+    const { table } = this.#topic;
+    if (file.deadLetters > 0)
+      log.error({ events: file.deadLetters, under: deadLettersPrefix(table) }, 'dead letters');
+    if (file.unfit > 0) log.warn({ table, values: file.unfit }, 'values that are only in payload');
+    await topics
+      .commit(source, file.end)
+      .catch((error) => log.warn({ ...faultOf(error) }, 'offset not committed'));
   }
 
   async #count(file: EventsFile): Promise<void> {

@@ -1,15 +1,10 @@
-import { tableColumns } from '../../model/kinds/history/columns.ts';
 import { keyFor } from '../../model/keys/keys.ts';
-import {
-  activeTopics,
-  eventsPrefix,
-  type History,
-} from '../../model/kinds/history/settings.ts';
+import { tableColumns } from '../../model/kinds/history/columns.ts';
+import { activeTopics, eventsPrefix, type History } from '../../model/kinds/history/settings.ts';
 import { Checklist, checkStateObject, ensure, type Finding } from '../core/checklist.ts';
-import { sampleMessages } from '../topics/fetching.ts';
 import { MAX_AWAITING_FILES } from './consumer.ts';
+import { checkTopic } from './doctor-topic.ts';
 import type { DatasetTables, HistoryPorts } from './ports.ts';
-import { absentPaths, eventConverter } from './rows.ts';
 import { historyStateStore } from './state.ts';
 
 /** No deploy changes the key of a table that exists. */
@@ -44,34 +39,11 @@ export async function historyDoctor(settings: History, ports: HistoryPorts): Pro
     );
     return 'a file can be created, and not overwritten';
   });
+  const { registry } = ports;
+  if (registry) await checks.check('schema registry', () => registry.check());
   for (const topic of activeTopics(settings)) {
     const { table } = topic;
-    await checks.check(`topic ${topic.topic}`, async () => {
-      const partitions = await topics.partitions(topic.topic);
-      const sample = await sampleMessages(topics, ports.clock, partitions);
-      if (!sample) return `${partitions.length} partitions, all empty`;
-      const { source, messages } = sample;
-      const convert = eventConverter(topic);
-      const results = messages.flatMap(({ value, ...where }) =>
-        value ? [convert({ ...source, ...where, value })] : [],
-      );
-      const reasons = results.flatMap((result) => ('reason' in result ? [result.reason] : []));
-      ensure(
-        reasons.length * 2 <= results.length,
-        `${reasons.length} of ${results.length} recent events would be dead letters: ${reasons[0]}`,
-        'correct timeField or columns',
-      );
-      const values = messages.flatMap(({ value }) => value ?? []);
-      const absent = absentPaths(topic, values);
-      if (absent.length > 0) {
-        checks.warn(
-          `paths of ${table}`,
-          `no recent event has ${absent.join(', ')}`,
-          'correct timeField or columns now: a reload does not read events again',
-        );
-      }
-      return `${partitions.length} partitions; ${results.length - reasons.length} of ${results.length} recent events fit the table`;
-    });
+    await checks.check(`topic ${topic.topic}`, () => checkTopic(checks, topic, ports));
     await checks.check(`table ${table}`, async () => {
       await warnOfOtherKey(checks, settings, tables, table);
       const actual = await tables.columns(table);
@@ -79,7 +51,7 @@ export async function historyDoctor(settings: History, ports: HistoryPorts): Pro
       ensure(
         wrong.length === 0,
         `it lacks ${wrong.map(({ name, type }) => `${name} ${type}`).join(', ')}`,
-        "run `cdktf deploy '*'`",
+        topic.columnsFromSchema ? 'the next run adds them' : "run `cdktf deploy '*'`",
       );
       return `${Object.keys(actual).length} columns`;
     });

@@ -1,11 +1,9 @@
-import { isUtf8 } from 'node:buffer';
 import { z } from 'zod';
 import { deadLettersPrefix, eventsPrefix } from '../../model/kinds/history/settings.ts';
 import { digestOf } from '../core/digest.ts';
 import { FirnError } from '../core/errors.ts';
 import type { ArchivedFile } from '../ports/archive.ts';
 import type { Partition } from '../ports/topics.ts';
-import type { KafkaEvent } from './rows.ts';
 
 // The archive's format. A partition's files form a chain: each is named by where the one before
 // ends, so of two consumers at one offset only one can create the next, and the other adopts it.
@@ -40,17 +38,23 @@ const fileMetadataSchema = z.object({
   /** The sum of the rows' offsets. */
   offsets: z.coerce.bigint(),
   deadLetters: count,
+  /** Those that were skipped. One that is kept is a row. */
   tombstones: count,
+  filtered: count.default(0),
+  /** Values that did not fit a column from a schema. */
+  unfit: count.default(0),
   /** Offsets that Kafka deleted before they were read. */
   lost: count,
   /** 0 for an original file; otherwise the number of the replay of that range's dead letters. */
   replay: count,
   /** The rows and offsets by month; see `MonthCounter`. */
   months: z.string().optional(),
+  /** A digest of the columns and field lists that its rows were made with; see `layoutOf`. */
+  layout: z.string().optional(),
 });
 /** What a file's metadata says about it. */
 export type FileMetadata = z.output<typeof fileMetadataSchema>;
-export type EventsFile = FileMetadata & { readonly name: string; readonly createdAt: number };
+export type EventsFile = FileMetadata & Omit<ArchivedFile, 'metadata'>;
 
 export const printMetadata = (fields: FileMetadata): Record<string, string> => ({
   format: ARCHIVE_FORMAT,
@@ -61,9 +65,9 @@ export const printMetadata = (fields: FileMetadata): Record<string, string> => (
   ),
 });
 
-export function eventsFileOf({ name, createdAt, metadata }: ArchivedFile): EventsFile {
+export function eventsFileOf({ name, createdAt, bytes, metadata }: ArchivedFile): EventsFile {
   const fields = fileMetadataSchema.safeParse(metadata).data;
-  if (fields && metadata.format === ARCHIVE_FORMAT) return { ...fields, name, createdAt };
+  if (fields && metadata.format === ARCHIVE_FORMAT) return { ...fields, name, createdAt, bytes };
   throw new FirnError(
     'bad-data',
     `${name} is not an archive file of format ${ARCHIVE_FORMAT}`,
@@ -71,27 +75,10 @@ export function eventsFileOf({ name, createdAt, metadata }: ArchivedFile): Event
   );
 }
 
-const deadLetterSchema = z.object({
-  topic: z.string(),
-  partition: z.number(),
-  offset: z.number(),
-  time: z.number(),
-  encoding: z.enum(['utf8', 'base64']),
-  value: z.string(),
-});
-
-export function deadLetterLine({ value, ...where }: KafkaEvent, reason: string): string {
-  const encoding = isUtf8(value) ? 'utf8' : 'base64';
-  return `${JSON.stringify({ ...where, reason, encoding, value: Buffer.from(value).toString(encoding) })}\n`;
-}
+/** For a file that only repeats or completes another, whose counts must not be taken twice. */
+export const NOTHING_SKIPPED = { deadLetters: 0, tombstones: 0, filtered: 0, unfit: 0, lost: 0 };
 
 export const linesOf = (text: string): string[] => text.split('\n').filter(Boolean);
-
-export const deadLettersIn = (text: string): KafkaEvent[] =>
-  linesOf(text).map((line) => {
-    const { encoding, value, ...where } = deadLetterSchema.parse(JSON.parse(line));
-    return { ...where, value: Buffer.from(value, encoding) };
-  });
 
 /** Stops a rebuild of `table` whose files did not give the `rows` that their metadata counts. */
 export function ensureArchivedRows(table: string, loaded: number, rows: number): void {

@@ -1,6 +1,6 @@
 import { eventsPrefix, keptPrefix } from '../../model/kinds/history/settings.ts';
 import type { Archive } from '../ports/archive.ts';
-import { type EventsFile, eventsFileOf, linesOf, printMetadata } from './files.ts';
+import { type EventsFile, eventsFileOf, linesOf, NOTHING_SKIPPED, printMetadata } from './files.ts';
 import { monthOfLine, monthsFrom } from './months.ts';
 
 // An old file may hold an event that is dated far ahead, which the table must keep. Such rows are
@@ -26,7 +26,7 @@ export async function keepRows(
   for (const { month, rows, offsets } of monthsFrom(file, first)) {
     const content = `${lines.filter((line) => monthOfLine(line) === month).join('\n')}\n`;
     const months = `${month}:${rows}:${offsets}`;
-    const counts = { rows, offsets, months, deadLetters: 0, tombstones: 0, lost: 0 };
+    const counts = { rows, offsets, months, ...NOTHING_SKIPPED };
     const metadata = { ...printMetadata({ ...file, ...counts }), archivedAt: `${file.createdAt}` };
     await archive.create(keptFile(table, file, month), Buffer.from(content), metadata);
   }

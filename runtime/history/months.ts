@@ -34,6 +34,10 @@ export class MonthCounter {
     }
   }
 
+  get offsets(): bigint {
+    return [...this.#months.values()].reduce((sum, { offsets }) => sum + offsets, 0n);
+  }
+
   /** As `month:rows:offsets`, with a space between months. */
   print(): string {
     return [...this.#months].map(([month, it]) => `${month}:${it.rows}:${it.offsets}`).join(' ');

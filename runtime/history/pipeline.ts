@@ -9,6 +9,8 @@ import { historyDoctor } from './doctor.ts';
 import type { HistoryPorts } from './ports.ts';
 import { replayDeadLetters } from './replay.ts';
 import { historyReloadReport, historyStatus } from './reports.ts';
+import { serveTurn } from './sharing/serve.ts';
+import { printBatches, turnSchema } from './sharing/wire.ts';
 import { historyStateStore, openReloads } from './state.ts';
 import { compareTable } from './verify.ts';
 import { HistoryWorker } from './worker.ts';
@@ -67,6 +69,8 @@ export function historyPipeline(settings: History, ports: HistoryPorts): Pipelin
 
   return {
     run: (options) => new HistoryWorker(settings, ports, options).run(),
+    takeTurn: async (turn) =>
+      printBatches(await serveTurn(settings, ports, turnSchema.parse(turn))),
     status: () =>
       readStatus(openStore(), clock, (state, now) => historyStatus(settings, state, now)),
     reload,
@@ -74,11 +78,18 @@ export function historyPipeline(settings: History, ports: HistoryPorts): Pipelin
     setPaused: (paused) => openStore().setPaused(paused),
     async verify({ repair, from, to }) {
       if (from || to) return notCompared(HAS_NO_DATES);
-      const differences = [];
-      for (const { table } of topics) differences.push(...(await compareTable(ports, table)));
+      const results = [];
+      for (const { table } of topics) results.push(await compareTable(ports, table));
+      const differences = results.flatMap((it) => it.differences);
+      const filtered = results.reduce((sum, it) => sum + it.filtered, 0);
       const slices = differences.filter(({ repairable }) => repairable).map(({ slice }) => slice);
       const request = repair && slices.length > 0 ? await reload({ slices, force: false }) : null;
-      return { compared: topics.length, differences, repair: request };
+      return {
+        compared: topics.length,
+        differences,
+        repair: request,
+        ...(filtered > 0 && { filtered }),
+      };
     },
     volume() {
       const names = activeTopics(settings).map(({ topic }) => topic);

@@ -1,6 +1,10 @@
+import type { HistoryColumn } from '../../model/kinds/history/config.ts';
 import type { WorkerPorts } from '../core/lease.ts';
 import type { Archive } from '../ports/archive.ts';
+import type { SchemaRegistry } from '../ports/schema-registry.ts';
 import type { Topics } from '../ports/topics.ts';
+import type { ReadHashKey } from '../privacy/hash-key.ts';
+import type { ArchivedBatch, Turn } from './turn.ts';
 
 export interface TransferStatus {
   readonly enabled: boolean;
@@ -52,12 +56,14 @@ export interface DatasetTables {
   deleteBefore(table: string, month: string): Promise<void>;
   /** Each column's type. */
   columns(table: string): Promise<Record<string, string>>;
+  /** Adds those that the table lacks, and keeps all others as they are. */
+  addColumns(table: string, columns: readonly HistoryColumn[]): Promise<void>;
   /** The table's customer-managed key, if it has one. Absent where there are no keys, as in a folder. */
   keyOf?(table: string): Promise<string | undefined>;
 }
 
 export interface HistoryArchive extends Archive {
-  /** Does nothing if the file is gone. Only `archiveRetention` brings the right to do this. */
+  /** Does nothing if the file is gone. Outside `backfills/`, only `archiveRetention` brings the right. */
   delete(name: string): Promise<void>;
 }
 
@@ -66,4 +72,9 @@ export interface HistoryPorts extends WorkerPorts {
   readonly archive: HistoryArchive;
   readonly transfers: Transfers;
   readonly tables: DatasetTables;
+  readonly hashKey: ReadHashKey;
+  /** Absent if the config names none. */
+  readonly registry?: SchemaRegistry | undefined;
+  /** Has another instance of the function take a turn. Absent outside the deployed function. */
+  readonly shareTurn?: ((turn: Turn) => Promise<ArchivedBatch[]>) | undefined;
 }

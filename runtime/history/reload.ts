@@ -1,6 +1,7 @@
 import type { History } from '../../model/kinds/history/settings.ts';
 import { MINUTE_MS } from '../../model/time.ts';
 import { FirnError, isKind } from '../core/errors.ts';
+import { Backfill } from './backfill/files.ts';
 import {
   type ArchiveContents,
   fileCount,
@@ -8,11 +9,19 @@ import {
   missingFileMessage,
   readContents,
 } from './contents.ts';
+import type { EventsFile } from './files.ts';
 import { ALL_MONTHS } from './months.ts';
 import type { HistoryPorts } from './ports.ts';
 import { firstKeptMonth } from './retention.ts';
 import { checkedRows, type HistoryReload, summariseArchive } from './state.ts';
-import { abandonOpenSwaps, advanceSwap, enableTransfer, recordSwap, type Swap } from './swaps.ts';
+import {
+  abandonOpenSwaps,
+  advanceSwap,
+  enableTransfer,
+  filesOfSwap,
+  recordSwap,
+  type Swap,
+} from './swaps.ts';
 import { isAheadOfArchive } from './table-check.ts';
 
 /** A run that was asked for may take a while to be listed. */
@@ -23,6 +32,8 @@ export interface ReloadProgress {
   readonly reload: HistoryReload;
   /** Whether the next step only makes sense after a while. */
   readonly waiting: boolean;
+  /** Whether it waits because the run has no more time for copying files. */
+  readonly isCopying?: boolean;
   readonly error?: unknown;
 }
 
@@ -30,6 +41,7 @@ const startOver = (reload: HistoryReload): HistoryReload => ({
   ...reload,
   cutoff: null,
   firstMonth: undefined,
+  layout: undefined,
   drainingSince: null,
   attempt: reload.attempt + 1,
 });
@@ -48,7 +60,7 @@ async function drain(
   ports: HistoryPorts,
   table: string,
   reload: HistoryReload,
-  firstMonth: string | undefined,
+  wanted: Pick<HistoryReload, 'firstMonth' | 'layout'>,
 ): Promise<ReloadProgress> {
   const { transfers, archive, clock } = ports;
   const wait = { reload, waiting: true };
@@ -60,7 +72,7 @@ async function drain(
     ({ createdAt }) => createdAt < cutoff,
   );
   if (drained && !status.enabled) {
-    const loading = { ...reload, cutoff, firstMonth };
+    const loading = { ...reload, ...wanted, cutoff };
     const swap = swapOf(loading, table, cutoff);
     if (!(await abandonOpenSwaps(ports, table, swap.id))) return wait;
     await recordSwap(ports, swap, 'begun');
@@ -95,11 +107,16 @@ async function rebuild(
   table: string,
   reload: HistoryReload,
   cutoff: number,
-  contents: ArchiveContents,
+  files: readonly EventsFile[],
+  backfill: Backfill | undefined,
 ): Promise<ReloadProgress> {
   const { transfers, clock } = ports;
+  const loaded = files.map((file) => ({
+    name: backfill?.nameOf(file) ?? file.name,
+    rows: file.rows,
+  }));
   try {
-    if (!(await advanceSwap(ports, swapOf(reload, table, cutoff), contents)))
+    if (!(await advanceSwap(ports, swapOf(reload, table, cutoff), loaded)))
       return { reload, waiting: true };
   } catch (error) {
     if (isKind(error, 'unavailable')) throw error;
@@ -112,7 +129,14 @@ async function rebuild(
 
   if (!status.enabled && !(await enableTransfer(ports, table))) return { reload, waiting: true };
   const rest = reload.tables.slice(1);
-  const next = { ...startOver(reload), tables: rest, done: [...reload.done, table] };
+  const unfit = backfill?.unfitIn(files);
+  const next = {
+    ...startOver(reload),
+    ...(unfit && { unfit: [...(reload.unfit ?? []), unfit] }),
+    isPreparing: undefined,
+    tables: rest,
+    done: [...reload.done, table],
+  };
   return { reload: rest.length > 0 ? next : { ...next, finishedAt: clock.now() }, waiting: false };
 }
 
@@ -137,26 +161,54 @@ async function gapIn(
     : undefined;
 }
 
-/**
- * One step of a reload: drain and disable the transfer, load and swap, enable it again.
- * `archivedFiles` is how many the consumer knows to have written.
- */
+export interface ReloadStep {
+  /** How many files the consumer knows to have written. */
+  readonly archivedFiles: number;
+  /** Asked between copies of files. */
+  readonly mayGoOn: () => Promise<boolean>;
+}
+
+async function stepOf(
+  settings: History,
+  ports: HistoryPorts,
+  reload: HistoryReload,
+  contents: ArchiveContents,
+  { mayGoOn }: ReloadStep,
+): Promise<ReloadProgress> {
+  const [table = ''] = reload.tables;
+  const { cutoff } = reload;
+  const topic = settings.topics.find((it) => it.table === table);
+  const backfill = topic && (await Backfill.open(settings, topic, ports));
+  const layout = backfill?.layout;
+  const firstMonth = firstKeptMonth(settings, contents.expiry, ports.clock.now()) || undefined;
+  // The retention or the columns have changed, so the swap would load the wrong rows.
+  if (cutoff !== null && (firstMonth !== reload.firstMonth || layout !== reload.layout))
+    return { reload: startOver(reload), waiting: false };
+  const files = filesOfSwap(contents, {
+    cutoff: cutoff ?? Infinity,
+    firstMonth: firstMonth ?? ALL_MONTHS,
+  });
+  if (backfill && !(await backfill.prepare(files, mayGoOn))) {
+    const isPreparing = reload.isPreparing ?? cutoff === null;
+    return { reload: { ...reload, isPreparing }, waiting: true, isCopying: true };
+  }
+  const prepared = { ...reload, isPreparing: false };
+  return cutoff === null
+    ? drain(ports, table, prepared, { firstMonth, layout })
+    : rebuild(ports, table, prepared, cutoff, files, backfill);
+}
+
+/** One step of a reload: copy outdated files, drain and disable the transfer, swap, enable it. */
 export async function advanceReload(
   settings: History,
   ports: HistoryPorts,
   reload: HistoryReload,
-  archivedFiles: number,
+  step: ReloadStep,
 ): Promise<ReloadProgress> {
   const [table = ''] = reload.tables;
   const contents = await readContents(ports, table);
-  const gap = reload.force ? undefined : await gapIn(ports, table, contents, archivedFiles);
-  if (!gap) {
-    const firstMonth = firstKeptMonth(settings, contents.expiry, ports.clock.now()) || undefined;
-    if (reload.cutoff === null) return drain(ports, table, reload, firstMonth);
-    // The retention has changed, so the swap would leave out the wrong rows.
-    if (firstMonth !== reload.firstMonth) return { reload: startOver(reload), waiting: false };
-    return rebuild(ports, table, reload, reload.cutoff, contents);
-  }
+  const gap = reload.force ? undefined : await gapIn(ports, table, contents, step.archivedFiles);
+  if (!gap) return stepOf(settings, ports, reload, contents, step);
   const remedy =
     'the table may hold the only copy of those events; restore the files, or reload with --force';
   return {

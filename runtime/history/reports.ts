@@ -18,6 +18,7 @@ export const historyReloadReport = (reload: HistoryReload): ReloadReport => ({
   requestedAt: isoTime(reload.requestedAt),
   finishedAt: optionalTime(reload.finishedAt),
   reloaded: reload.done.length,
+  ...(reload.unfit && { unfit: reload.unfit }),
 });
 
 /** A day here is one on which events were archived, and `loaded` counts files. */
@@ -28,7 +29,7 @@ function streamStatus(
   now: number,
 ): StreamStatus {
   const summary = state.tables[table] ?? emptySummary();
-  const { awaiting, readUntil, transferredAt, deadLetters } = summary;
+  const { awaiting, readUntil, transferredAt, deadLetters, filtered, unfit } = summary;
   const loadedUntil = awaiting.length > 0 ? (transferredAt ?? Math.min(...awaiting)) : Infinity;
   return {
     name: topic,
@@ -43,6 +44,8 @@ function streamStatus(
     hasRecentUnloaded:
       deadLetters + summary.lost > 0 && now - (summary.shortfallAt ?? -Infinity) < DAY_MS,
     behind: summary.behind,
+    ...(filtered > 0 && { filtered }),
+    ...(unfit > 0 && { unfit }),
     ...statusByDay(summary.days, awaiting.map(isoDate)),
   };
 }

@@ -1,108 +1,133 @@
-import type { HistoryTopic } from '../../model/kinds/history/config.ts';
-import { parseEvent } from './event-json.ts';
-import { abbreviate, InvalidEvent } from './invalid-event.ts';
-import { pathReader } from './paths.ts';
-import { fromEpochMs, timestampReader } from './times.ts';
-import { encoderFor } from './values.ts';
+import { declaredColumns } from '../../model/kinds/history/columns.ts';
+import type { HistoryColumn, HistoryTopic } from '../../model/kinds/history/config.ts';
+import { hasFieldLists } from '../../model/kinds/history/fields.ts';
+import type { HashKey } from '../privacy/hash-key.ts';
+import { type ColumnWriter, columnWriter, isTooLong, lineEnd, MAX_ROW_BYTES } from './columns.ts';
+import { type DeadLetter, deadLetterWriter } from './dead-letters.ts';
+import { timestampWriter } from './event-time.ts';
+import { InvalidEvent } from './invalid-event.ts';
+import type { EventParts, KafkaEvent } from './messages/event.ts';
+import { MessageReader, NotLoaded } from './messages/reader.ts';
+import type { SchemaColumns } from './schema-columns.ts';
+import type { SchemaDecoders } from './schemas/decoders.ts';
+import { eventShaper } from './shaping/field-lists.ts';
+import { filterOn } from './shaping/filter.ts';
 
-/** BigQuery's limit for a line. Columns may repeat an event's values many times. */
-export const MAX_ROW_BYTES = 100_000_000;
-
-/** A number that a double may have rounded. */
-const MANY_DIGITS = /[\d.]{17}/;
-
-export interface KafkaEvent {
-  readonly topic: string;
-  readonly partition: number;
-  readonly offset: number;
-  readonly time: number;
-  readonly value: Uint8Array;
+/** What a topic's config may need from outside. */
+export interface ConverterContext {
+  readonly decoders?: SchemaDecoders | undefined;
+  readonly hashKey?: HashKey | undefined;
+  readonly schemaColumns?: SchemaColumns | undefined;
 }
 
-/** One line of an archive file, or why the event cannot be one. */
-export type ConvertedEvent = { readonly line: string } | { readonly reason: string };
+export interface Row {
+  /** One line of an archive file. */
+  readonly line: string;
+  /** How many columns from a schema are null because their value did not fit. */
+  readonly unfit: number;
+}
 
-/** Prefixes an invalid event's message with the field that it is about. */
-const withField = (field: string, error: unknown): unknown =>
-  error instanceof InvalidEvent ? new InvalidEvent(`${field}: ${error.message}`) : error;
+type Skipped = { readonly skipped: 'tombstones' | 'filtered' };
+export type ConvertedEvent = Row | DeadLetter | Skipped;
 
-/** Prints a column as a comma and a JSON member, or as nothing for a null. */
-function columnWriter({ name, type, path = name, format }: HistoryTopic['columns'][number]) {
-  const read = pathReader(path);
-  const encode = encoderFor(type, { format, key: "the column's format" });
-  return (event: unknown): string => {
-    const value = read(event);
-    try {
-      return value === null ? '' : `,"${name}":${encode(value)}`;
-    } catch (error) {
-      const field = `${abbreviate(value)} at ${path} does not fit the ${type} column ${name}`;
-      throw withField(field, error);
-    }
+/** Gives a promise only for an event that has to wait for a schema or a column. */
+export type EventConverter = (event: KafkaEvent) => ConvertedEvent | Promise<ConvertedEvent>;
+
+const FILTERED: Skipped = { skipped: 'filtered' };
+
+/** Reads an event's parts. Undefined if the filter leaves it out. */
+export type PartsReader = (
+  event: KafkaEvent,
+  options: { isFiltered: boolean },
+) => EventParts | undefined;
+
+export function partsReader(
+  settings: HistoryTopic,
+  { decoders, schemaColumns }: ConverterContext,
+): PartsReader {
+  const reader = new MessageReader(settings, decoders);
+  const headersPass = filterOn(settings, 'header');
+  const keyPasses = filterOn(settings, 'key');
+  const valuePasses = filterOn(settings, 'value', 'envelope');
+  const isExact =
+    declaredColumns(settings).length > 0 ||
+    hasFieldLists(settings) ||
+    settings.filter !== undefined ||
+    schemaColumns !== undefined;
+
+  // A part is read only once those before it have passed, so a filter can skip what Firn cannot read.
+  return (event, { isFiltered }) => {
+    const parts: EventParts = {
+      value: null,
+      payload: null,
+      key: null,
+      headers: reader.headers(event),
+    };
+    if (isFiltered && !headersPass(parts)) return undefined;
+    parts.key = reader.key(event);
+    if (isFiltered && !keyPasses(parts)) return undefined;
+    if (event.value === null) return parts;
+    const { event: value, payload, fields } = reader.value(event.value, event, isExact);
+    parts.value = value;
+    parts.payload = payload;
+    if (isFiltered && !valuePasses(parts)) return undefined;
+    if (schemaColumns && !schemaColumns.covers(fields))
+      throw new NotLoaded(() => schemaColumns.add(fields));
+    return parts;
   };
 }
-
-const mayBeRounded = (value: unknown, json: string): boolean =>
-  typeof value === 'number' &&
-  (Math.abs(value) > Number.MAX_SAFE_INTEGER || MANY_DIGITS.test(json));
 
 /** One bad line would block every later transfer, so each value is checked here. */
-export function eventConverter(settings: HistoryTopic): (event: KafkaEvent) => ConvertedEvent {
-  const { timeField, timeFormat, columns } = settings;
-  const findTime = pathReader(timeField);
-  const readTime = timestampReader({ format: timeFormat, key: 'timeFormat' });
-  const writers = columns.map(columnWriter);
+function rowWriter(settings: HistoryTopic, { schemaColumns }: ConverterContext) {
+  const timestampOf = timestampWriter(settings);
+  const writers = declaredColumns(settings).map((column) => columnWriter(settings, column));
+  let fromSchema: { columns?: readonly HistoryColumn[]; writers: ColumnWriter[] } = { writers: [] };
 
-  function timestampOf(eventTime: unknown, messageTime: number): string {
-    try {
-      if (eventTime !== null) return readTime(eventTime);
-      if (messageTime >= 0) return fromEpochMs(messageTime);
-      throw new InvalidEvent('the message has none either; set timeField');
-    } catch (error) {
-      throw withField(`no usable time: ${timeField} is ${abbreviate(eventTime)}`, error);
+  return ({ topic, partition, offset, time }: KafkaEvent, parts: EventParts): Row => {
+    let line = `{"timestamp":"${timestampOf(parts, time)}","kafka_topic":"${topic}","kafka_partition":${partition},"kafka_offset":${offset}`;
+    for (const write of writers) line += write(parts);
+    const columns = schemaColumns?.columns;
+    if (columns && columns !== fromSchema.columns)
+      fromSchema = { columns, writers: columns.map((column) => columnWriter(settings, column)) };
+    let unfit = 0;
+    for (const write of fromSchema.writers) {
+      try {
+        line += write(parts);
+      } catch (error) {
+        // A schema has changed the field's type, which no config could mend. The payload has the value.
+        if (!(error instanceof InvalidEvent)) throw error;
+        unfit++;
+      }
     }
-  }
-
-  function lineOf({ topic, partition, offset, time, value }: KafkaEvent): string {
-    const { event, payload } = parseEvent(value, writers.length > 0);
-    let eventTime = findTime(event);
-    if (mayBeRounded(eventTime, payload)) eventTime = findTime(parseEvent(value, true).event);
-
-    let line = `{"timestamp":"${timestampOf(eventTime, time)}","kafka_topic":"${topic}","kafka_partition":${partition},"kafka_offset":${offset}`;
-    for (const write of writers) line += write(event);
-    line += `,"payload":${payload}}\n`;
-    // A character has at most three bytes, so most lines need no count.
-    if (line.length * 3 > MAX_ROW_BYTES && Buffer.byteLength(line) > MAX_ROW_BYTES)
+    line += lineEnd(parts);
+    if (isTooLong(line))
       throw new InvalidEvent(`too large: with its columns the row has over ${MAX_ROW_BYTES} bytes`);
-    return line;
-  }
-
-  return (event) => {
-    try {
-      return { line: lineOf(event) };
-    } catch (error) {
-      if (error instanceof InvalidEvent) return { reason: error.message };
-      // A limit of the JavaScript engine, which the same event would hit in every run.
-      if (error instanceof RangeError) return { reason: `too large to convert: ${error.message}` };
-      throw error;
-    }
+    return { line, unfit };
   };
 }
 
-/** The config's paths that none of these events has, and that are probably mistyped. */
-export function absentPaths(
-  { timeField, columns }: HistoryTopic,
-  values: readonly Uint8Array[],
-): string[] {
-  const paths = [timeField, ...columns.map(({ name, path = name }) => path)];
-  const readers = paths.map(pathReader);
-  const rows = values.flatMap((value) => {
+export function eventConverter(settings: HistoryTopic, context: ConverterContext = {}) {
+  const read = partsReader(settings, context);
+  const shape = eventShaper(settings, context.hashKey);
+  const writeRow = rowWriter(settings, context);
+  const deadLetter = deadLetterWriter(settings);
+
+  const convert: EventConverter = (event) => {
+    if (event.value === null && settings.tombstones !== 'keep') return { skipped: 'tombstones' };
+    let shaped: EventParts | undefined;
     try {
-      const { event } = parseEvent(value, false);
-      return [readers.map((read) => read(event))];
-    } catch {
-      // This is a dead letter, which the doctor counts separately.
-      return [];
+      const parts = read(event, { isFiltered: !event.isShaped });
+      if (!parts) return FILTERED;
+      shape?.(parts);
+      shaped = parts;
+      return writeRow(event, parts);
+    } catch (error) {
+      if (error instanceof NotLoaded) return error.load().then(() => convert(event));
+      if (error instanceof InvalidEvent) return deadLetter(event, error, shaped);
+      if (!(error instanceof RangeError)) throw error;
+      // A limit of the JavaScript engine, which the same event would hit in every run.
+      return deadLetter(event, new InvalidEvent(`too large to convert: ${error.message}`), shaped);
     }
-  });
-  return paths.filter((_, at) => rows.length > 0 && rows.every((row) => row[at] === null));
+  };
+  return convert;
 }

@@ -18,6 +18,8 @@ const summarySchema = z.object({
   lost: z.number().default(0),
   files: z.number().default(0),
   deadLetters: z.number().default(0),
+  filtered: z.number().default(0),
+  unfit: z.number().default(0),
   /** Rows by the day on which they were archived. */
   days: z.record(z.string(), z.number()).default({}),
   /** The creation times of the files that no transfer is known to have loaded. */
@@ -73,6 +75,13 @@ const reloadSchema = z.object({
   cutoff: z.number().nullable(),
   /** Set with `cutoff`, if the rows of earlier months are left out. */
   firstMonth: z.string().optional(),
+  /** Set with `cutoff`: the columns and field lists that the rows are loaded with. */
+  layout: z.string().optional(),
+  /** True while the first table's files are copied with those, and its consumer still reads. */
+  isPreparing: z.boolean().optional(),
+  unfit: z
+    .array(z.object({ table: z.string(), values: z.number(), columns: z.array(z.string()) }))
+    .optional(),
   attempt: z.number(),
   force: z.boolean().optional(),
   cancelled: z.boolean().optional(),
@@ -86,6 +95,8 @@ const stateSchema = z.object({
   checkedAt: z.number().nullable().default(null),
   tables: z.record(z.string(), summarySchema).default({}),
   reloads: z.array(reloadSchema).default([]),
+  /** When it was last certain that no ended reload had left copies of files. */
+  copiesDeletedAt: z.number().optional(),
   /** By the config's key. */
   retention: z.record(z.string(), seenRetentionSchema).default({}),
   /** The problems of the last run, each with its table as `slice`. */
@@ -120,6 +131,8 @@ export function addFile(summary: ArchiveSummary, file: EventsFile): void {
   summary.ends[file.chain] = Math.max(summary.ends[file.chain] ?? 0, file.end);
   summary.files++;
   summary.lost += file.lost;
+  summary.filtered += file.filtered;
+  summary.unfit += file.unfit;
   summary.deadLetters += file.replay > 0 ? -file.rows : file.deadLetters;
   summary.awaiting.push(file.createdAt);
   summary.awaitingRows.push(addRows(summary, file));

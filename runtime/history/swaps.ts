@@ -1,7 +1,7 @@
 import { HOUR_MS, isoTime } from '../../model/time.ts';
 import { FirnError } from '../core/errors.ts';
 import { type ArchiveContents, filesFrom } from './contents.ts';
-import { ARCHIVE_FORMAT } from './files.ts';
+import { ARCHIVE_FORMAT, type EventsFile } from './files.ts';
 import type { HistoryPorts } from './ports.ts';
 
 // A swap that lands after a later transfer drops that transfer's rows for good. So each is recorded
@@ -29,16 +29,20 @@ export async function recordSwap(
   await archive.create(`${folderOf(table)}${id}_${stage}.jsonl`, Buffer.from('\n'), metadata);
 }
 
+/** The files that have rows for the swap. */
+export const filesOfSwap = (
+  contents: ArchiveContents,
+  { cutoff, firstMonth }: Pick<Swap, 'cutoff' | 'firstMonth'>,
+): EventsFile[] =>
+  filesFrom(contents, firstMonth).filter(({ createdAt, rows }) => createdAt < cutoff && rows > 0);
+
 /** Takes a step, and says whether the swap is done. */
 export async function advanceSwap(
   ports: HistoryPorts,
   swap: Swap,
-  contents: ArchiveContents,
+  files: readonly Pick<EventsFile, 'name' | 'rows'>[],
 ): Promise<boolean> {
-  const { table, id, cutoff, firstMonth } = swap;
-  const files = filesFrom(contents, firstMonth).filter(
-    ({ createdAt, rows }) => createdAt < cutoff && rows > 0,
-  );
+  const { table, id, firstMonth } = swap;
   const names = files.map(({ name }) => name);
   const rows = files.reduce((sum, file) => sum + file.rows, 0);
   const done = await ports.tables.rebuild({ table, id, files: names, firstMonth, rows });

@@ -4,15 +4,24 @@ import { filesFrom, missingFileMessage, readContents } from './contents.ts';
 import { readExpiry } from './expiry.ts';
 import type { HistoryPorts } from './ports.ts';
 
+export interface Comparison {
+  readonly differences: Difference[];
+  /** The events that the filter has kept out of the files that the archive still has. */
+  readonly filtered: number;
+}
+
 /**
  * Compares a table's rows and offsets with those of the files that a transfer has loaded. Months
  * that retention has deleted are left out on both sides.
  */
-export async function compareTable(ports: HistoryPorts, table: string): Promise<Difference[]> {
+export async function compareTable(ports: HistoryPorts, table: string): Promise<Comparison> {
   const { archive, tables, transfers } = ports;
-  const differs = (problem: string, found?: Partial<Difference>) => [
-    { slice: table, problem, sourceRows: null, sinkRows: 0, repairable: false, ...found },
-  ];
+  const differs = (problem: string, found?: Partial<Difference>) => ({
+    differences: [
+      { slice: table, problem, sourceRows: null, sinkRows: 0, repairable: false, ...found },
+    ],
+    filtered: 0,
+  });
   try {
     const { succeededAt } = await transfers.status(table);
     const contents = await readContents(ports, table);
@@ -39,7 +48,8 @@ export async function compareTable(ports: HistoryPorts, table: string): Promise<
       offsets += file.offsets;
     }
     if (rows === sink.rows && offsets === sink.offsets) {
-      if (!after.failure) return [];
+      const filtered = contents.files.reduce((sum, file) => sum + file.filtered, 0);
+      if (!after.failure) return { differences: [], filtered };
       const problem = `the last transfer failed: ${after.failure.message}`;
       return differs(problem, { sourceRows: rows, sinkRows: sink.rows });
     }

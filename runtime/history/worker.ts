@@ -1,8 +1,8 @@
 import type { HistoryTopic } from '../../model/kinds/history/config.ts';
 import { RETENTION_KEYS } from '../../model/kinds/history/retention.ts';
-import { activeTopics, type History } from '../../model/kinds/history/settings.ts';
+import { activeTopics, BACKFILL_FOLDER, type History } from '../../model/kinds/history/settings.ts';
 import { LOG_LINES } from '../../model/log-lines.ts';
-import { MINUTE_MS, SECOND_MS } from '../../model/time.ts';
+import { MINUTE_MS } from '../../model/time.ts';
 import { type Fault, faultOf } from '../core/errors.ts';
 import { Lease, LeaseTaken } from '../core/lease.ts';
 import type { LoadReport, RunOptions, RunReport } from '../core/pipeline.ts';
@@ -14,7 +14,7 @@ import { STALL_MS } from '../topics/fetching.ts';
 import { Consumer } from './consumer.ts';
 import { readContents } from './contents.ts';
 import type { HistoryPorts } from './ports.ts';
-import { advanceReload } from './reload.ts';
+import { Reloader } from './reloader.ts';
 import { historyReloadReport } from './reports.ts';
 import { TableRetention } from './retention.ts';
 import {
@@ -30,16 +30,18 @@ import { enableTransfer } from './swaps.ts';
 import { tableChecks } from './table-check.ts';
 import { transferFault } from './transfer-check.ts';
 
-const RELOAD_POLL_MS = 15 * SECOND_MS;
 /** Retention may begin this long past the deadline, so that a busy topic cannot put it off for good. */
 const RETENTION_GRACE_MS = MINUTE_MS;
-const FINISHED_RELOADS_KEPT = 20;
 
 /** One topic, and what this run has done for it. */
 interface TopicRun {
   readonly topic: HistoryTopic;
   readonly summary: ArchiveSummary;
-  readonly before: { readonly rows: number; readonly deadLetters: number };
+  readonly before: {
+    readonly rows: number;
+    readonly deadLetters: number;
+    readonly filtered: number;
+  };
   readonly consumer: Consumer;
   readonly checks: ReturnType<typeof tableChecks>;
 }
@@ -55,6 +57,7 @@ export class HistoryWorker {
   readonly #problems: HistoryState['troubles'] = [];
   readonly #aheadOfArchive = new Set<string>();
   #loads: LoadReport[] = [];
+  #copiesDeletedAt: number | undefined;
   #awaitsSwap = false;
   #hasMoreToDelete = false;
 
@@ -86,7 +89,11 @@ export class HistoryWorker {
       .hold({
         run: async () => {
           await this.#seeRetention();
-          await this.#reload();
+          const reloader = new Reloader(this.#settings, this.#ports, this.#lease, this.#options);
+          await reloader.advance((table, work) => this.#attempt(table, work));
+          await this.#attempt(BACKFILL_FOLDER, async () => {
+            this.#copiesDeletedAt = await reloader.cleanUp();
+          });
           const consumed = await this.#consume();
           // Before retention takes rows out of the summaries.
           this.#loads = consumed.flatMap(loadOf);
@@ -95,6 +102,7 @@ export class HistoryWorker {
         },
         save: (state, consumed) => {
           for (const { topic, summary } of consumed) state.tables[topic.table] = summary;
+          state.copiesDeletedAt = this.#copiesDeletedAt ?? state.copiesDeletedAt;
           state.troubles = this.#problems;
           state.checkedAt = this.#ports.clock.now();
         },
@@ -158,41 +166,6 @@ export class HistoryWorker {
     }
   }
 
-  async #reload(): Promise<void> {
-    const { clock } = this.#ports;
-    let canAdvance = true;
-    while (canAdvance && clock.now() < this.#deadline) {
-      const [reload] = openReloads(this.#lease.state);
-      if (!reload) return;
-      const [table = ''] = reload.tables;
-      const files = this.#lease.state.tables[table]?.files ?? 0;
-      const advanced = await this.#attempt(table, async () => {
-        const {
-          reload: next,
-          waiting,
-          error,
-        } = await advanceReload(this.#settings, this.#ports, reload, files);
-        await this.#lease.update((state) => {
-          // A reload that was cancelled meanwhile stays cancelled.
-          state.reloads = state.reloads.map((it) =>
-            it.id === next.id && !it.cancelled ? next : it,
-          );
-          const summary = state.tables[table];
-          // A forced reload has accepted the archive as it is.
-          if (summary && next.force && next.done.includes(table))
-            Object.assign(summary, { files: 0, needsRecount: true });
-          const finished = state.reloads.filter(({ finishedAt }) => finishedAt !== undefined);
-          state.reloads = [...finished.slice(-FINISHED_RELOADS_KEPT), ...openReloads(state)];
-        });
-        if (error) throw error;
-        // On a schedule the next wake-up continues, and the other tables are read meanwhile.
-        canAdvance = !waiting || this.#options.trigger === 'manual';
-        if (waiting && canAdvance) await clock.sleep(RELOAD_POLL_MS);
-      });
-      canAdvance &&= advanced;
-    }
-  }
-
   async #watchTransfer({ topic, summary, checks }: TopicRun, reloading: boolean): Promise<void> {
     const { table } = topic;
     const { transfers, clock } = this.#ports;
@@ -218,7 +191,8 @@ export class HistoryWorker {
   async #open(topic: HistoryTopic): Promise<TopicRun> {
     const checks = tableChecks(this.#settings, this.#ports, topic.table);
     const summary = await checks.loadSummary(this.#lease.state.tables[topic.table]);
-    const before = { rows: archivedRows(summary), deadLetters: summary.deadLetters };
+    const { deadLetters, filtered } = summary;
+    const before = { rows: archivedRows(summary), deadLetters, filtered };
     const consumer = new Consumer(this.#settings, topic, this.#ports, summary);
     return { topic, summary, before, consumer, checks };
   }
@@ -257,7 +231,8 @@ export class HistoryWorker {
 
   async #consume(): Promise<TopicRun[]> {
     const { transfers } = this.#ports;
-    const reloadingTable = openReloads(this.#lease.state)[0]?.tables[0];
+    const [reload] = openReloads(this.#lease.state);
+    const reloadingTable = reload?.isPreparing ? undefined : reload?.tables[0];
     const all: TopicRun[] = [];
     const reading: TopicRun[] = [];
     for (const topic of this.#settings.topics) {
@@ -297,7 +272,18 @@ function loadOf({ topic, summary, before }: TopicRun): LoadReport[] {
   const sliceRows = archivedRows(summary);
   const rows = sliceRows - before.rows;
   const deadLetters = summary.deadLetters - before.deadLetters;
-  if (rows <= 0 && deadLetters <= 0) return [];
+  const filtered = summary.filtered - before.filtered;
+  if (rows <= 0 && deadLetters <= 0 && filtered <= 0) return [];
   const reason = `from ${topic.topic}`;
-  return [{ slice: topic.table, action: 'append', reason, rows, sliceRows, deadLetters }];
+  return [
+    {
+      slice: topic.table,
+      action: 'append',
+      reason,
+      rows,
+      sliceRows,
+      deadLetters,
+      ...(filtered > 0 && { filtered }),
+    },
+  ];
 }

@@ -39,9 +39,9 @@ const MUTANTS = {
     put: 'sql`TRUE`',
   },
   "adoption of another consumer's file": {
-    file: 'runtime/history/batch.ts',
-    remove: 'return { file, messageTime,',
-    put: 'return { file: { ...file, end: metadata.end }, messageTime,',
+    file: 'runtime/history/turn.ts',
+    remove: 'await batch.write(archive, table)',
+    put: '{ ...(await batch.write(archive, table)), end: batch.metadata.end }',
     pipeline: 'history',
   },
   "channel's token as the place to resume": {

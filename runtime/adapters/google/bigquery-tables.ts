@@ -80,6 +80,24 @@ export class BigQueryTables {
     ).catch(unlessStatus(409));
   }
 
+  /** Appends the columns that the table lacks. */
+  async addColumns(
+    name: string,
+    columns: readonly { name: string; type: string }[],
+  ): Promise<void> {
+    const { schema } = await this.metadata(name);
+    const existing = schema?.fields ?? [];
+    const names = new Set(existing.map((field) => field.name?.toLowerCase()));
+    const added = columns
+      .filter((column) => !names.has(column.name.toLowerCase()))
+      .map(({ name, type }) => ({ name, type, mode: 'NULLABLE' }));
+    if (added.length === 0) return;
+    // If another function has added a column meanwhile, BigQuery refuses this, and drops nothing.
+    await callGoogle(`adding columns to ${name}`, this.#retryPolicy, () =>
+      this.#dataset.table(name).setMetadata({ schema: { fields: [...existing, ...added] } }),
+    );
+  }
+
   /** Adds labels to those that the table has. Does nothing if the table is gone. */
   async label(name: string, labels: Readonly<Record<string, string>>): Promise<void> {
     await callGoogle(`labelling ${name}`, this.#retryPolicy, () =>

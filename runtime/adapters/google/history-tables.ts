@@ -1,4 +1,6 @@
-import { FirnError } from '../../core/errors.ts';
+import pRetry from 'p-retry';
+import type { HistoryColumn } from '../../../model/kinds/history/config.ts';
+import { FirnError, isKind } from '../../core/errors.ts';
 import { ensureArchivedRows } from '../../history/files.ts';
 import type { DatasetTables, PartitionEnds, Rebuild } from '../../history/ports.ts';
 import { fieldsOf } from '../../ports/source.ts';
@@ -161,6 +163,14 @@ export class HistoryTables implements DatasetTables {
       rows: Number(row?.counted),
       offsets: BigInt(String(row?.summed).replace(/\.0*$/, '')),
     };
+  }
+
+  async addColumns(table: string, columns: readonly HistoryColumn[]): Promise<void> {
+    // Functions that share a backlog meet a new schema at the same moment.
+    await pRetry(() => this.#tables.addColumns(table, columns), {
+      retries: 2,
+      shouldRetry: ({ error }) => isKind(error, 'refused'),
+    });
   }
 
   async columns(table: string): Promise<Record<string, string>> {

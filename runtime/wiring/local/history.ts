@@ -1,6 +1,7 @@
 import { type History, historyNames } from '../../../model/kinds/history/settings.ts';
 import { FolderArchive } from '../../adapters/local/folder-archive.ts';
 import { LocalDataset } from '../../adapters/local/history/dataset.ts';
+import { FolderRegistry } from '../../adapters/local/history/folder-registry.ts';
 import type { Workspace } from '../../adapters/local/workspace.ts';
 import type { HistoryPorts } from '../../history/ports.ts';
 import { type ClockAndLog, localWorkerPorts } from './shared.ts';
@@ -16,6 +17,7 @@ export function localHistoryPorts(
   return {
     ...localWorkerPorts(settings.deployment, workspace, { clock, log }),
     topics: workspace.topics(log),
+    registry: settings.schemaRegistry && new FolderRegistry(workspace.path('schemas')),
     archive,
     transfers: dataset,
     tables: dataset,

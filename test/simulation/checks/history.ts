@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { deadLettersFile, deadLettersIn, eventsFileOf } from '../../../runtime/history/files.ts';
+import { deadLettersIn } from '../../../runtime/history/dead-letters.ts';
+import { deadLettersFile, eventsFileOf } from '../../../runtime/history/files.ts';
 import { asMultiset } from './versions.ts';
 
 /** A reader who queries after every load: no event is there twice, and none that was there is gone. */

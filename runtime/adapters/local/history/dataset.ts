@@ -1,14 +1,12 @@
-import { tableColumns } from '../../../../model/kinds/history/columns.ts';
 import { statSync } from 'node:fs';
 import path from 'node:path';
 import type { DuckDBConnection, DuckDBResultReader } from '@duckdb/node-api';
-import type { HistoryType } from '../../../../model/kinds/history/config.ts';
-import {
-  eventsPrefix,
-  type History,
-} from '../../../../model/kinds/history/settings.ts';
+import { tableColumns } from '../../../../model/kinds/history/columns.ts';
+import type { HistoryColumn, HistoryType } from '../../../../model/kinds/history/config.ts';
+import { eventsPrefix, type History } from '../../../../model/kinds/history/settings.ts';
 import { duckdbString, quoteName } from '../../../../model/quoting.ts';
 import type { Clock } from '../../../core/clock.ts';
+import { MAX_ROW_BYTES } from '../../../history/columns.ts';
 import { ensureArchivedRows } from '../../../history/files.ts';
 import type {
   DatasetTables,
@@ -17,7 +15,6 @@ import type {
   TransferStatus,
   Transfers,
 } from '../../../history/ports.ts';
-import { MAX_ROW_BYTES } from '../../../history/rows.ts';
 import { fileLiteral } from '../duckdb/instance.ts';
 import type { WarehouseFile } from '../duckdb/warehouse-file.ts';
 import type { FolderArchive } from '../folder-archive.ts';
@@ -40,6 +37,19 @@ function lineLimit(files: readonly string[]): number {
   const largest = files.reduce((most, file) => Math.max(most, statSync(file).size), 0);
   return Math.max(DUCKDB_LINE_BYTES, Math.min(largest, MAX_ROW_BYTES));
 }
+
+/** Each column's name and DuckDB type, with those that came from a schema. */
+async function columnsOf(connection: DuckDBConnection, name: string): Promise<[string, string][]> {
+  const rows = (await connection.runAndReadAll(`DESCRIBE ${name}`)).getRows();
+  return rows.map(([column, type]) => [String(column), String(type)]);
+}
+
+const definitionOf = ({ name, type }: HistoryColumn): string => `${quoteName(name)} ${TYPES[type]}`;
+
+const addColumns = (table: string, columns: readonly HistoryColumn[]): string =>
+  columns
+    .map((it) => `ALTER TABLE ${table} ADD COLUMN IF NOT EXISTS ${definitionOf(it)};`)
+    .join('');
 
 const beforeMonth = (month: string): string =>
   `"timestamp" < TIMESTAMP ${duckdbString(`${month}-01`)}`;
@@ -73,15 +83,13 @@ export class LocalDataset implements DatasetTables, Transfers {
     work: (connection: DuckDBConnection, name: string) => Promise<T>,
   ): Promise<T> {
     const name = quoteName('warehouse', this.#settings.dataset, table);
-    const columns = this.#columns(table).map(
-      (column) => `${quoteName(column.name)} ${TYPES[column.type]}`,
-    );
+    const columns = this.#columns(table);
     return this.#warehouse.connect(async (connection) => {
       await connection.run(`BEGIN;
         CREATE TABLE IF NOT EXISTS _firn.transferred (target VARCHAR, file VARCHAR, started_at BIGINT);
         CREATE SCHEMA IF NOT EXISTS ${quoteName(this.#settings.dataset)};
-        CREATE TABLE IF NOT EXISTS ${name} (${columns.join(', ')});
-        ${columns.map((column) => `ALTER TABLE ${name} ADD COLUMN IF NOT EXISTS ${column};`).join('')}`);
+        CREATE TABLE IF NOT EXISTS ${name} (${columns.map(definitionOf).join(', ')});
+        ${addColumns(name, columns)}`);
       const result = await work(connection, name);
       await connection.run('COMMIT');
       return result;
@@ -91,14 +99,14 @@ export class LocalDataset implements DatasetTables, Transfers {
   async #load(
     connection: DuckDBConnection,
     name: string,
-    table: string,
     files: readonly string[],
   ): Promise<number> {
     if (files.length === 0) return 0;
     const paths = files.map((file) => path.join(this.#archive.root, file));
     // Release 0bc64ca archived integers such as "007", which only a cast from text reads.
-    const columns = this.#columns(table).map(
-      ({ name, type }) => `${duckdbString(name)}: '${TYPES[type === 'INTEGER' ? 'STRING' : type]}'`,
+    const columns = (await columnsOf(connection, name)).map(
+      ([column, type]) =>
+        `${duckdbString(column)}: ${duckdbString(type === TYPES.INTEGER ? TYPES.STRING : type)}`,
     );
     const rows = `read_ndjson([${paths.map(fileLiteral).join(', ')}], columns = {${columns.join(', ')}}, hive_partitioning = false, maximum_object_size = ${lineLimit(paths)})`;
     return (await connection.run(`INSERT INTO ${name} BY NAME SELECT * FROM ${rows}`)).rowsChanged;
@@ -137,7 +145,7 @@ export class LocalDataset implements DatasetTables, Transfers {
     await this.#inTransaction(table, async (connection, name) => {
       const { files } = await this.#transferred(connection, name);
       const fresh = all.map((file) => file.name).filter((file) => !files.has(file));
-      await this.#load(connection, name, table, fresh);
+      await this.#load(connection, name, fresh);
       const record = 'INSERT INTO _firn.transferred VALUES (?, ?, ?)';
       for (const file of fresh) await connection.run(record, [name, file, BigInt(startedAt)]);
     });
@@ -157,7 +165,7 @@ export class LocalDataset implements DatasetTables, Transfers {
       for (const file of (await this.#transferred(connection, name)).files) {
         if (!archived.has(file)) await connection.run(forget, [name, file]);
       }
-      let loaded = await this.#load(connection, name, table, files);
+      let loaded = await this.#load(connection, name, files);
       if (firstMonth) {
         const expired = await connection.run(
           `DELETE FROM ${name} WHERE ${beforeMonth(firstMonth)}`,
@@ -206,11 +214,13 @@ export class LocalDataset implements DatasetTables, Transfers {
     return { rows: Number(result.value(0, 0)), offsets: BigInt(String(result.value(1, 0))) };
   }
 
+  async addColumns(table: string, columns: readonly HistoryColumn[]): Promise<void> {
+    await this.#query(table, (name) => addColumns(name, columns));
+  }
+
   async columns(table: string): Promise<Record<string, string>> {
     const toBigQuery = new Map(Object.entries(TYPES).map(([name, duckDb]) => [duckDb, name]));
-    const rows = (await this.#query(table, (name) => `DESCRIBE ${name}`)).getRows();
-    return Object.fromEntries(
-      rows.map(([column, type]) => [column, toBigQuery.get(String(type)) ?? type]),
-    );
+    const rows = await this.#inTransaction(table, columnsOf);
+    return Object.fromEntries(rows.map(([column, type]) => [column, toBigQuery.get(type) ?? type]));
   }
 }

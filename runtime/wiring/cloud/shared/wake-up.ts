@@ -19,7 +19,10 @@ type Reply = [status: number, body: object];
 
 const pipelineName = z.string().regex(/^[\w-]{1,64}$/);
 /** An orchestrator may write a property's id as a number. */
-const wakeUpSchema = z.object({ pipeline: z.union([pipelineName, z.int().transform(String)]) });
+const wakeUpSchema = z.object({
+  pipeline: z.union([pipelineName, z.int().transform(String)]),
+  turn: z.unknown().optional(),
+});
 /** Pub/Sub's own body has no room for the pipeline, so the subscription's URL names it. */
 const pushSchema = z.object({
   pipeline: pipelineName,
@@ -54,7 +57,12 @@ async function hint(pipeline: Pipeline, data: string): Promise<Reply> {
   return [200, { outcome: 'hinted' }];
 }
 
-/** Answers a wake-up, which names a pipeline and nothing else, or a log entry that Pub/Sub pushes. */
+async function takeTurn(pipeline: Pipeline, turn: unknown): Promise<Reply> {
+  if (!pipeline.takeTurn) return [400, { error: 'this kind of pipeline shares no work' }];
+  return [200, await pipeline.takeTurn(turn)];
+}
+
+/** Answers a wake-up, which only names a pipeline, a turn of another instance, or a log entry. */
 export const wakeUpHandler =
   <Settings extends PipelineSettings>(kind: PipelineKind, open: Open<Settings>) =>
   async ({ method, url = '', body }: Request, response: ServerResponse): Promise<void> => {
@@ -64,7 +72,8 @@ export const wakeUpHandler =
     };
     const query = new URLSearchParams(url.split('?')[1]);
     const push = pushSchema.safeParse({ pipeline: query.get('pipeline'), body }).data;
-    const name = (push ?? wakeUpSchema.safeParse(body).data)?.pipeline;
+    const wakeUp = wakeUpSchema.safeParse(body).data;
+    const name = (push ?? wakeUp)?.pipeline;
     if (method !== 'POST' || name === undefined) {
       return reply(400, { error: 'expected a POST of {"pipeline": "<name>"}' });
     }
@@ -73,6 +82,7 @@ export const wakeUpHandler =
       const { access, settings } = await readDeployed<Settings>(kind, name);
       if (!settings) return reply(404, { error: `no ${kind} pipeline ${name} is deployed` });
       const pipeline = open(settings, access, log);
+      if (wakeUp?.turn !== undefined) return reply(...(await takeTurn(pipeline, wakeUp.turn)));
       const answer = push
         ? hint(pipeline, push.body.message.data)
         : wake(pipeline, settings, deadline, log);
