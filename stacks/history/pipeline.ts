@@ -1,4 +1,3 @@
-import { tableColumns } from '../../model/kinds/history/columns.ts';
 import { BigqueryDataTransferConfig } from '@cdktf/provider-google/lib/bigquery-data-transfer-config/index.js';
 import { BigqueryDataset } from '@cdktf/provider-google/lib/bigquery-dataset/index.js';
 import { BigqueryDatasetAccessA } from '@cdktf/provider-google/lib/bigquery-dataset-access/index.js';
@@ -6,6 +5,7 @@ import { BigqueryTable } from '@cdktf/provider-google/lib/bigquery-table/index.j
 import { Sleep } from '@cdktf/provider-time/lib/sleep/index.js';
 import { Construct } from 'constructs';
 import { keyFor } from '../../model/keys/keys.ts';
+import { tableColumns } from '../../model/kinds/history/columns.ts';
 import { type History, historyNames } from '../../model/kinds/history/settings.ts';
 import { bucketLocationFor } from '../../model/locations.ts';
 import { LOG_LINES } from '../../model/log-lines.ts';
@@ -14,7 +14,7 @@ import { archiveBucket, bucketGrant } from '../shared/buckets.ts';
 import type { KindConstructs, PipelineProps } from '../shared/kind.ts';
 import { PREVENT_DESTROY, protect } from '../shared/terraform.ts';
 import { WakeUp } from '../shared/wake-up.ts';
-import { grantDeletes } from './delete-grant.ts';
+import { grantBackfillDeletes, grantDeletes } from './delete-grant.ts';
 import { HistoryRuntime } from './runtime.ts';
 
 type Props = PipelineProps<History, HistoryRuntime>;
@@ -68,6 +68,8 @@ class HistoryPipeline extends Construct {
         timePartitioning: { type: 'MONTH', field: 'timestamp' },
         deletionProtection: true,
         encryptionConfiguration,
+        // The runtime then adds every column, and a deploy would drop those that it does not know.
+        ...(topic.columnsFromSchema && { lifecycle: { ignoreChanges: ['schema'] } }),
       });
       protect(table, names.tableId(topic.table));
       return new BigqueryDataTransferConfig(this, `transfer-${topic.table}`, {
@@ -91,6 +93,7 @@ class HistoryPipeline extends Construct {
         lifecycle: { ...PREVENT_DESTROY, ignoreChanges: ['disabled', 'encryption_configuration'] },
       });
     });
+    grantBackfillDeletes(this, bucket, consumer);
     if (retired) return;
     if (settings.archiveRetention) grantDeletes(this, bucket, consumer);
 

@@ -28,7 +28,8 @@ export class HistoryRuntime extends Construct {
     new TimeProvider(this, 'time');
 
     // A consumer holds a batch in memory, so it has an instance to itself.
-    const props = { config, kind: 'history', concurrency: 1 } as const;
+    const calledInstances = config.history.reduce((sum, it) => sum + (it.consumers ?? 1) - 1, 0);
+    const props = { config, kind: 'history', concurrency: 1, calledInstances } as const;
     this.consumer = new RuntimeFunction(this, 'function', props).account;
     this.transfer = new ServiceAccount(this, 'transfer', {
       accountId: names.account('transfer').id,

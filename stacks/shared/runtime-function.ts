@@ -17,6 +17,8 @@ export interface RuntimeFunctionProps {
   readonly kind: PipelineKind;
   /** How many wake-ups one instance serves at once. */
   readonly concurrency: number;
+  /** How many more instances its runs may call at once. Default: none. */
+  readonly calledInstances?: number;
 }
 
 /** A pipeline kind's function and the account it runs as, from the prebuilt bundle. */
@@ -24,8 +26,9 @@ export class RuntimeFunction extends Construct {
   readonly account: ServiceAccount;
   readonly invoker: CloudRunServiceIamMember;
 
-  constructor(scope: Construct, id: string, { config, kind, concurrency }: RuntimeFunctionProps) {
+  constructor(scope: Construct, id: string, props: RuntimeFunctionProps) {
     super(scope, id);
+    const { config, kind, concurrency, calledInstances = 0 } = props;
     const names = googleNames(config);
     const { project, region, vpcConnector } = config.google;
 
@@ -48,7 +51,7 @@ export class RuntimeFunction extends Construct {
         availableMemory: '1Gi',
         availableCpu: '1',
         maxInstanceRequestConcurrency: concurrency,
-        maxInstanceCount: MAX_INSTANCES,
+        maxInstanceCount: MAX_INSTANCES + calledInstances,
         // All traffic, so that Snowflake sees the address of the network's NAT.
         ...(vpcConnector && { vpcConnector, vpcConnectorEgressSettings: 'ALL_TRAFFIC' }),
         environmentVariables: { ...runtimeVariables(config), NODE_OPTIONS: SOURCE_MAPS_FLAG },
@@ -62,6 +65,7 @@ export class RuntimeFunction extends Construct {
         member,
       });
     this.invoker = mayInvoke('invoker', `serviceAccount:${names.account('wake').email}`);
+    if (calledInstances > 0) mayInvoke('invoker-itself', this.account.member);
     if (pipelinesOf(config, [kind]).some(({ settings }) => settings.schedule === 'external'))
       for (const member of new Set(config.operators)) mayInvoke(`invoker-${member}`, member);
   }

@@ -87,7 +87,7 @@ test('a column is only forgotten with its table, and a forgotten table never ret
   expect(() => updateLock(lock, both)).toThrow('would append all history to it again');
 });
 
-test('only archiveRetention brings a right to delete, and Terraform sets no expiry', () => {
+test('only archiveRetention brings a right to delete archived events, and Terraform sets no expiry', () => {
   const resources = (pipeline) => resourcesOf({ history: synth(historyConfig(pipeline)).history });
   // The deployed config holds the settings.
   const isInfrastructure = ({ address }) => !address.startsWith('google_storage_bucket_object');
@@ -118,4 +118,41 @@ test.each([
     { pipeline: 'digital', key: 'retention', period: retention },
     { pipeline: 'digital', key: 'archiveRetention' },
   ]);
+});
+
+test('the consumer may always delete the copies of a reload, and nothing else in the archive', () => {
+  const grants = resourcesOf(synth(historyConfig()), 'google_storage_bucket_iam_member').filter(
+    ({ bucket, role }) => bucket.includes('archive') && role === 'roles/storage.objectUser',
+  );
+  expect(grants.map(({ condition }) => condition.expression)).toEqual([
+    expect.stringMatching(/^resource.name.startsWith\('[^']+\/objects\/backfills\/'\)$/),
+  ]);
+});
+
+test("a registry's login, hashing, columns from schemas and consumers get what they need", () => {
+  const schemaRegistry = { url: 'https://registry.example.com', secret: 'registry-login' };
+  const topic = { columnsFromSchema: true, hashFields: ['user.id'] };
+  const { history } = synth(historyConfig({ schemaRegistry, consumers: 4 }, topic));
+  const all = (kind) => resourcesOf({ history }, kind);
+  expect(all('google_secret_manager_secret_iam_member').map((it) => it.secret_id)).toEqual([
+    'firn-acme-hash-key',
+    'registry-login',
+  ]);
+  expect(all('google_bigquery_table')[0].lifecycle).toMatchObject({
+    prevent_destroy: true,
+    ignore_changes: expect.arrayContaining(['schema', 'clustering']),
+  });
+  expect(all('google_cloudfunctions2_function')[0].service_config.max_instance_count).toBe(23);
+  expect(all('google_cloud_run_service_iam_member').map((it) => it.member)).toContainEqual(
+    expect.stringContaining('runtime_function_account'),
+  );
+});
+
+test.each([
+  [{ columnsFromSchema: true }, 'columnsFromSchema has added'],
+  [{ envelope: 'debezium' }, 'cdc_op'],
+])('%j cannot be taken back, which would drop columns', (topic, what) => {
+  const pipeline = { schemaRegistry: { url: 'https://registry.example.com' } };
+  const lock = updateLock(EMPTY_LOCK, entries(pipeline, topic));
+  expect(() => updateLock(lock, entries(pipeline, {}))).toThrow(what);
 });
