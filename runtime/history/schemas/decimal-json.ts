@@ -51,3 +51,15 @@ export function decimalType(precision: number | undefined, declaredScale: number
     },
   };
 }
+
+/** A written number's unscaled value and scale, which is the one wanted unless digits would be lost. */
+export function unscaledAt(text: string, wanted: number): [unscaled: string, scale: number] {
+  if (text.length > MAX_DIGITS) throw tooLong();
+  const [mantissa = '', exponent = '0'] = text.split(/e/i);
+  const [whole = '', fraction = ''] = mantissa.split('.');
+  const scale = fraction.length - Number(exponent);
+  if (Math.abs(wanted - scale) > MAX_DIGITS) throw tooLong();
+  const [unscaled, factor] = [BigInt(whole + fraction), 10n ** BigInt(Math.abs(wanted - scale))];
+  if (scale <= wanted) return [String(unscaled * factor), wanted];
+  return unscaled % factor === 0n ? [String(unscaled / factor), wanted] : [String(unscaled), scale];
+}

@@ -18,5 +18,7 @@ export interface Decoded {
   readonly fields: readonly SchemaField[];
 }
 
+export const NO_FIELDS: readonly SchemaField[] = [];
+
 export const fieldOf = (name: string, { type, fields }: Column): SchemaField =>
   fields ? { name, type, fields } : { name, type };

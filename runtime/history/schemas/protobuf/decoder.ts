@@ -1,13 +1,11 @@
 import type { Type } from 'protobufjs';
 import type { RegisteredSchema } from '../../../ports/schema-registry.ts';
 import { ByteReader } from '../byte-reader.ts';
-import type { Decoded, SchemaField } from '../fields.ts';
+import { type Decoded, NO_FIELDS } from '../fields.ts';
 import type { Frame } from '../frame.ts';
 import { Mismatch } from '../mismatch.ts';
 import { messagePrinters } from './messages.ts';
 import { messagesIn, parseProtobuf } from './parse.ts';
-
-const NO_FIELDS: readonly SchemaField[] = [];
 
 /** The indexes are a count and a path through the file's messages. A lone 0 means the first. */
 function readMessageType(indexes: ByteReader | undefined, messages: readonly Type[]): Type {
