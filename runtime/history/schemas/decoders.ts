@@ -18,9 +18,10 @@ type Decoder = (frame: Frame) => Decoded;
 type Compiler = (schema: RegisteredSchema) => Decoder;
 
 /** Each format's library loads with the first schema that needs it. */
-const COMPILERS: Partial<Record<SchemaType, () => Promise<Compiler>>> = {
+const COMPILERS: Record<SchemaType, () => Promise<Compiler>> = {
   AVRO: async () => (await import('./avro/decoder.ts')).avroDecoder,
   PROTOBUF: async () => (await import('./protobuf/decoder.ts')).protobufDecoder,
+  JSON: async () => (await import('./json-schema/decoder.ts')).jsonSchemaDecoder,
 };
 
 function remember<Value>(known: Map<SchemaId, Value>, id: SchemaId, value: Value): void {
@@ -63,8 +64,7 @@ export class SchemaDecoders {
     const schema = await this.#registry.schema(id);
     if (!schema) return remember(this.#refusals, id, `the registry has no schema ${id}`);
     // A library that fails to load is no fault of the schema, and must make no dead letters.
-    const compile = await COMPILERS[schema.type]?.();
-    if (!compile) throw new Error(`Firn does not read ${schema.type} schemas`);
+    const compile = await COMPILERS[schema.type]();
     try {
       remember(this.#decoders, id, compile(schema));
     } catch (error) {
