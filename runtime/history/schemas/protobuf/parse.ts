@@ -1,5 +1,6 @@
 import protobuf, { type NamespaceBase, type ReflectionObject, type Type } from 'protobufjs';
 import type { RegisteredSchema } from '../../../ports/schema-registry.ts';
+import { protoText } from './descriptor.ts';
 import { unlistedImport } from './imports.ts';
 import { SCALARS } from './scalars.ts';
 
@@ -56,7 +57,7 @@ export function parseProtobuf({ text, references }: RegisteredSchema): ParsedPro
 
   /** Adds a file and what it imports, and gives the messages that its package had by then. */
   function add(source: string): Type[] {
-    const file = protobuf.parse(source, root, { keepCase: true });
+    const file = protobuf.parse(protoText(source), root, { keepCase: true });
     const scope = file.package ? root.define(file.package) : root;
     const messages = messagesIn(scope);
     const imported = [...(file.imports ?? []), ...(file.weakImports ?? [])].map(addImport);
