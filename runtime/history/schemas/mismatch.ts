@@ -16,14 +16,12 @@ export function inField(name: string, error: unknown): unknown {
   return error;
 }
 
-export const tooLarge = (): Mismatch =>
-  new Mismatch(`too large: as JSON it has over ${MAX_EVENT_BYTES} bytes`);
-
 export const tooDeep = (): Mismatch => new Mismatch(`nested past ${MAX_DEPTH} levels`);
 
 /** For text that is still growing: a few bytes can stand for a great deal of JSON. */
 export function checkLength(characters: number): void {
-  if (characters > MAX_EVENT_BYTES) throw tooLarge();
+  if (characters > MAX_EVENT_BYTES)
+    throw new Mismatch(`too large: as JSON it has over ${MAX_EVENT_BYTES} bytes`);
 }
 
 export function checkBytes(json: string): void {

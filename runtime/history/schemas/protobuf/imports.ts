@@ -1,3 +1,8 @@
+import type { AnyNestedObject } from 'protobufjs';
+import api from 'protobufjs/google/protobuf/api.json' with { type: 'json' };
+import descriptor from 'protobufjs/google/protobuf/descriptor.json' with { type: 'json' };
+import types from 'protobufjs/google/protobuf/type.json' with { type: 'json' };
+
 /** Numbers members from `first`, in the order given. */
 const numbered = (members: string, first: number): string =>
   members
@@ -100,3 +105,11 @@ export function unlistedImport(path: string): string | undefined {
   const body = FILES[`${folder}/${file}`];
   return body && `syntax = "proto3"; package ${folder?.replace('/', '.')}; ${body}`;
 }
+
+/** The long files of `google.protobuf`, which protobufjs ships. Files of options use their types. */
+export const COMPILED_IMPORTS = new Map<string, Record<string, AnyNestedObject>>(
+  Object.entries({ api, descriptor, type: types }).map(([file, json]) => [
+    `google/protobuf/${file}.proto`,
+    json.nested.google.nested.protobuf.nested,
+  ]),
+);

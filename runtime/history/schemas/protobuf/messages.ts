@@ -71,7 +71,7 @@ export function messagePrinters({ find }: ParsedProtobuf): (type: Type) => Print
     const member: Member = {
       ...printer,
       // An extension has its full name, in brackets as in Protobuf's own JSON.
-      name: field.declaringField ? `[${field.name.slice(1)}]` : field.name,
+      name: field.declaringField ? `[${field.name.slice(1)}]` : (field.protoName ?? field.name),
       place,
       wire: scalar?.wire ?? (!field.map && (field as Field).delimited ? WIRE.group : WIRE.length),
       isPackable: false,

@@ -1,7 +1,7 @@
 import protobuf, { type NamespaceBase, type ReflectionObject, type Type } from 'protobufjs';
 import type { RegisteredSchema } from '../../../ports/schema-registry.ts';
 import { protoText } from './descriptor.ts';
-import { unlistedImport } from './imports.ts';
+import { COMPILED_IMPORTS, unlistedImport } from './imports.ts';
 import { SCALARS } from './scalars.ts';
 
 export interface ParsedProtobuf {
@@ -66,8 +66,17 @@ export function parseProtobuf({ text, references }: RegisteredSchema): ParsedPro
   }
 
   function addImport(path: string): Type[] {
-    if (added.has(path) || path === 'google/protobuf/descriptor.proto') return [];
+    if (added.has(path)) return [];
     added.add(path);
+    const compiled = COMPILED_IMPORTS.get(path);
+    if (compiled) {
+      for (const file of ['any', 'source_context']) addImport(`google/protobuf/${file}.proto`);
+      const scope = root.define('google.protobuf');
+      // Each of these files repeats the types that it imports.
+      const missing = Object.entries(compiled).filter(([name]) => !own(scope, name));
+      scope.addJSON(Object.fromEntries(missing));
+      return [];
+    }
     // If it is missing, that is reported at the first field that needs one of its types.
     return add(unlistedImport(path) ?? listed.get(path) ?? '');
   }

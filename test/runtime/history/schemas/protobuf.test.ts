@@ -173,6 +173,7 @@ describe('a schema', () => {
     enum Ignored { ZERO = 0; }
     message First { Item item = 1 [(owner) = "x"]; message Other { message Item { bool b = 1; } } }
     message Second { enum E { Z = 0; } message A { int32 a = 1; } message B { int32 b = 1; } }
+    message Rule { google.protobuf.FieldDescriptorProto.Type type = 1; }
     service Shop { rpc Get(First) returns (google.api.HttpBody); }`;
   const ITEM = { 'item.proto': 'syntax = "proto3"; package shop; message Item { int32 id = 1; }' };
 
@@ -183,13 +184,27 @@ describe('a schema', () => {
     expect(decode(hex('04 02 02 0801')).json).toBe('{"b":1}');
     expect(decode(hex('0801'), hex('00 00000007 04 02 00')).json).toBe('{"a":1}');
     expect(decode(hex(''), hex('00 00000007')).json).toBe('{"item":null}');
-    for (const indexes of ['02 04', '04 02 04', '01 00', '02 01'])
+    expect(decode(hex('02 04 0809')).json).toBe('{"type":"TYPE_STRING"}');
+    for (const indexes of ['02 06', '04 02 04', '01 00', '02 01'])
       expect(refusalOf(() => decode(hex(indexes)))).toContain('indexes name no message');
   });
 
   test('may stand for the one file that it imports', async () => {
     const decode = await decoderOf('PROTOBUF', 'import public "item.proto";', ITEM);
     expect(decode(hex('00 0801')).json).toBe('{"id":1}');
+  });
+
+  test("may import Protobuf's own long files together", async () => {
+    const imports = ['api', 'type', 'any'].map((file) => `import "google/protobuf/${file}.proto";`);
+    const decode = await decoderOf(
+      'PROTOBUF',
+      `syntax = "proto3"; ${imports.join(' ')}
+      message E { google.protobuf.Api api = 1; google.protobuf.Field field = 2; }`,
+    );
+    expect(JSON.parse(decode(hex('00 0a00 1200')).json)).toMatchObject({
+      api: { source_context: null, syntax: 'SYNTAX_PROTO2' },
+      field: { type_url: '' },
+    });
   });
 
   test('that lacks a reference makes dead letters', async () => {
