@@ -44,6 +44,24 @@ const MUTANTS = {
     put: '{ ...(await batch.write(archive, table)), end: batch.metadata.end }',
     pipeline: 'history',
   },
+  "dropping of a batch that was read ahead of another consumer's file": {
+    file: 'runtime/history/turn.ts',
+    remove: 'ends.get(source) !== from',
+    put: 'false',
+    pipeline: 'history',
+  },
+  'withholding of a dead letter that cannot be shaped': {
+    file: 'runtime/history/dead-letters.ts',
+    remove: "{ encoding: 'utf8', value: '', withheld: true }",
+    put: 'contentOf(event)',
+    pipeline: 'history',
+  },
+  'copy of a file that was made with other columns': {
+    file: 'runtime/history/reload.ts',
+    remove: 'backfill?.nameOf(file) ?? file.name',
+    put: 'file.name',
+    pipeline: 'history',
+  },
   "channel's token as the place to resume": {
     file: 'runtime/snowplow/partition-reader.ts',
     remove: 'Math.max(committed?.next ?? 0, stored?.next ?? 0)',

@@ -3,8 +3,10 @@
 import { expect, test } from 'vitest';
 import { simulateHistory } from '../../simulation/history/simulate.ts';
 
-test('50 seeds of history keep every invariant, and finish many reloads', async () => {
-  let swaps = 0;
-  for (let seed = 1; seed <= 50; seed++) swaps += (await simulateHistory(seed)).swaps;
-  expect(swaps).toBeGreaterThan(25);
+test('50 seeds of history keep every invariant, finish many reloads and share backlogs', async () => {
+  const results = [];
+  for (let seed = 1; seed <= 50; seed++) results.push(await simulateHistory(seed));
+  const total = (key) => results.reduce((sum, result) => sum + result[key], 0);
+  expect(total('swaps')).toBeGreaterThan(25);
+  expect(total('sharedFiles')).toBeGreaterThan(100);
 });

@@ -37,7 +37,7 @@ export async function watchCatchingUp({ kafka, archive }, falseClaims, run) {
 /** Each event is in the table or a dead letter, once, unless Kafka deleted it before it was read. */
 export function checkDelivery(
   { archive, bigQuery, stateBucket, stateObject },
-  { good, bad, mendable, deleted },
+  { good, bad, mendable, deleted, at },
 ) {
   const state = JSON.parse(stateBucket.objects.get(stateObject).text);
   assert.deepEqual(state.troubles, [], 'the pipeline is still failing');
@@ -53,9 +53,11 @@ export function checkDelivery(
     .map(eventsFileOf)
     .filter((file) => file.deadLetters > 0)
     .flatMap((file) =>
-      deadLettersIn(archive.files.get(deadLettersFile('person_events', file)).text),
-    )
-    .map(({ value }) => Number(/\d+/.exec(value)[0]));
+      deadLettersIn(archive.files.get(deadLettersFile('person_events', file)).text).map(
+        ({ value, offset, isWithheld }) =>
+          isWithheld ? at[`${file.chain}_${offset}`] : Number(/\d+/.exec(value)[0]),
+      ),
+    );
   for (const [found, produced, what] of [
     [bigQuery.rows, [...good, ...mendable], 'table'],
     [

@@ -3,14 +3,19 @@ import { HOUR_MS, isoTime, MINUTE_MS, SECOND_MS } from '../../../model/time.ts';
 import { historyWith } from '../../support/config.ts';
 import { checkErrors } from '../checks/errors.ts';
 import { checkDelivery, watchCatchingUp, watchRows } from '../checks/history.ts';
+import { checkBackfill, checkShaping, PRIVATE } from '../checks/history-shaping.ts';
 import { CALL_FAULTS, loseState, restoreWarehouse, slowKafka } from '../faults.ts';
 import { randomFrom } from '../random.ts';
 import { RETENTION_CALM_AT, simulateRetention } from './retention.ts';
 import { HistoryWorld } from './world.ts';
 
+const SHAPING = { excludeFields: ['email'], filter: [{ path: 'type', notIn: ['ping'] }] };
+const NEW_COLUMN = { columns: [{ name: 'number', type: 'INTEGER', path: 'n' }] };
+
 /** Good and bad events, and ones that a later config accepts; tombstones and gaps; now and then retention strikes, or the topic is made anew. */
-function scheduleKafka({ timeline, kafka }, { between, chance, pick }, calmAt) {
-  const events = { good: [], bad: [], mendable: [], deleted: new Set() };
+function scheduleKafka({ timeline, kafka, settings }, { between, chance, pick }, calmAt) {
+  const events = { good: [], bad: [], mendable: [], filtered: [], deleted: new Set(), at: {} };
+  const others = settings.topics[0].filter ? ['bad', 'mendable', 'filtered'] : ['bad', 'mendable'];
   const expire = (log) => {
     for (const { value } of log.messages.splice(0))
       if (value) events.deleted.add(Number(/\d+/.exec(value)[0]));
@@ -20,11 +25,17 @@ function scheduleKafka({ timeline, kafka }, { between, chance, pick }, calmAt) {
   function produce() {
     const partition = between(0, kafka.logs.length - 1);
     if (chance(0.05)) return kafka.produce(partition, null);
-    const kind = chance(0.8) ? 'good' : pick(['bad', 'mendable']);
+    const kind = chance(0.8) ? 'good' : pick(others);
     events[kind].push(++n);
+    events.at[`${kafka.topicId}_${partition}_${kafka.logs[partition].end}`] = n;
     kafka.produce(
       partition,
-      { good: `{"n":${n}}`, bad: `not JSON ${n}`, mendable: `{"n":${n},"timestamp":"soon"}` }[kind],
+      {
+        good: `{"n":${n},"email":"${PRIVATE}"}`,
+        bad: `not JSON ${n} ${PRIVATE}`,
+        mendable: `{"n":${n},"timestamp":"soon","email":"${PRIVATE}"}`,
+        filtered: `{"n":${n},"type":"ping","note":"${PRIVATE}"}`,
+      }[kind],
       chance(0.2) ? between(1, 3) : 0,
     );
   }
@@ -43,12 +54,12 @@ function scheduleKafka({ timeline, kafka }, { between, chance, pick }, calmAt) {
 }
 
 /** What people do: they fix the config and replay, rename the pipeline, restore the table and repair it. */
-function scheduleOperator(world, random, calmAt, start) {
+function scheduleOperator(world, random, calmAt, start, mended) {
   const { timeline, bigQuery } = world;
   const { between, pick } = random;
   const sometime = () => between(timeline.now(), calmAt);
   timeline.at(sometime(), () => {
-    world.settings = { ...world.settings, topics: historyWith({}, { timeField: 'sent' }).topics };
+    world.settings = { ...world.settings, topics: historyWith({}, mended).topics };
   });
   const replay = () => world.pipeline().replay();
   for (let left = between(0, 4); left > 0; left--) start(sometime(), replay);
@@ -78,12 +89,15 @@ function scheduleOperator(world, random, calmAt, start) {
 /**
  * Until it calms down, a call may crash its worker, be lost or repeated, or stall past the lease;
  * the broker may throttle; transfers and loads may be slow or fail; and the state may be lost, damaged or stale.
- * Every third seed then goes on, and has retention set.
+ * Some seeds share backlogs among functions, shape events, or add a column. Every third seed then goes on, and has retention set.
  */
 export async function simulateHistory(seed, { trace = false } = {}) {
   const random = randomFrom(seed);
   const { between, chance, pick } = random;
-  const world = new HistoryWorld(historyWith({ batchSize: pick([1, 3, 50]) }));
+  const pipeline = { batchSize: pick([1, 3, 50]), consumers: seed % 2 === 0 ? 3 : 1 };
+  const shaping = seed % 5 < 2 ? SHAPING : {};
+  const addsColumn = seed % 4 < 2;
+  const world = new HistoryWorld(historyWith(pipeline, shaping));
   const { timeline, bigQuery } = world;
   if (trace) world.trace = (...words) => console.log(isoTime(timeline.now()), ...words);
   const calmAt = timeline.now() + 10 * HOUR_MS;
@@ -109,7 +123,8 @@ export async function simulateHistory(seed, { trace = false } = {}) {
     timeline.at(time, () => void begin().catch((error) => world.thrown.push(error)));
   const falseClaims = [];
   const wake = () => watchCatchingUp(world, falseClaims, () => world.startWakeUp());
-  scheduleOperator(world, random, calmAt, start);
+  const mended = { ...shaping, ...(addsColumn && NEW_COLUMN), timeField: 'sent' };
+  scheduleOperator(world, random, calmAt, start, mended);
   for (let time = timeline.now(); time < end; time += between(2, 20) * MINUTE_MS) {
     start(time, wake);
     if (time >= calmAt) continue;
@@ -132,11 +147,13 @@ export async function simulateHistory(seed, { trace = false } = {}) {
     assert.equal(world.otherArchive.files.size, 0, 'a renamed pipeline read the topic again');
     checkDelivery(world, events);
     const { swaps } = bigQuery;
+    if (shaping.filter) checkShaping(world, events);
+    if (addsColumn) await checkBackfill(world);
     if (seed % 3 === 0) {
       faultsEnd = RETENTION_CALM_AT;
       await simulateRetention(world, random, oldState);
     }
-    return { swaps };
+    return { swaps, sharedFiles: world.sharedFiles };
   } catch (cause) {
     throw new Error(`history seed ${seed}: ${cause.message}`, { cause });
   }

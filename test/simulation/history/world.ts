@@ -1,8 +1,11 @@
+import { STANDARD_COLUMNS } from '../../../model/kinds/history/columns.ts';
 import { eventsPrefix, historyNames } from '../../../model/kinds/history/settings.ts';
-import { MINUTE_MS, SECOND_MS, WORK_BUDGET_MS } from '../../../model/time.ts';
+import { FUNCTION_TIMEOUT_MS, MINUTE_MS, SECOND_MS, WORK_BUDGET_MS } from '../../../model/time.ts';
 import { FirnError } from '../../../runtime/core/errors.ts';
 import { linesOf } from '../../../runtime/history/files.ts';
 import { historyPipeline } from '../../../runtime/history/pipeline.ts';
+import { parseBatches } from '../../../runtime/history/sharing/wire.ts';
+import { HashKey } from '../../../runtime/privacy/hash-key.ts';
 import { Gate } from '../gate.ts';
 import { MemoryArchive } from '../memory-archive.ts';
 import { MemoryBucket } from '../memory-bucket.ts';
@@ -10,11 +13,15 @@ import { MemoryKafka } from '../memory-kafka.ts';
 import { Timeline } from '../timeline.ts';
 import { START } from '../world.ts';
 
+export const HASH_KEY = new HashKey('a key for the tests and no other use', 'a test');
+
 /** A table and its transfer, which as in BigQuery knows only the time of its last success. */
 class MemoryBigQuery {
   /** Each row's `payload.n`. */
   rows = [];
   swaps = 0;
+  /** The types of the columns that the runtime has added. */
+  added = {};
   state = { enabled: true, running: false, succeededAt: undefined, failure: undefined };
   #rebuilds = new Map();
   /** Where each `n` was in Kafka. */
@@ -32,8 +39,21 @@ class MemoryBigQuery {
     return rows.map(({ payload }) => payload.n);
   }
 
+  /** The row that was last loaded for an event. */
+  rowOf(n) {
+    return this.#places.get(n);
+  }
+
   async status() {
     return { ...this.state };
+  }
+
+  async columns() {
+    return { ...STANDARD_COLUMNS, ...this.added };
+  }
+
+  async addColumns(_, columns) {
+    for (const { name, type } of columns) this.added[name] ??= type;
   }
 
   async rowCount() {
@@ -139,6 +159,10 @@ export class HistoryWorld {
   stateBucket = new MemoryBucket(this.timeline);
   bigQuery = new MemoryBigQuery(this);
   fate = { ofCall: () => ({ delayMs: 20 }), ofJob: () => ({ durationMs: 20 * SECOND_MS }) };
+  hashKey = HASH_KEY;
+  registry = undefined;
+  /** How many files other instances have reported. */
+  sharedFiles = 0;
   calls = [];
   logged = [];
   /** What its workers and commands have ended with. */
@@ -164,11 +188,28 @@ export class HistoryWorld {
       stateBucket: gate.around('state', this.stateBucket),
       transfers: { status, start, setEnabled, scheduled: true },
       tables: bigQuery,
+      hashKey: async () => this.hashKey,
+      registry: this.registry && gate.around('registry', this.registry),
+      shareTurn: (turn) => gate.pass('function.turn', () => this.#serve(turn, settings, archive)),
       clock: this.timeline,
       log: { info: write, warn: write, error: write },
       newId: () => `${++this.#ids}`.padStart(8, '0'),
       leaseMs: 5 * MINUTE_MS,
     });
+  }
+
+  /** Another instance, with faults of its own. It works on after its caller has given up. */
+  async #serve(turn, { name }, archive) {
+    const overHttp = (json) => JSON.parse(JSON.stringify(json));
+    const deadline = Math.min(turn.deadline, this.timeline.now() + WORK_BUDGET_MS);
+    const served = this.pipeline({ ...this.settings, name }, archive)
+      .takeTurn(overHttp({ ...turn, deadline }))
+      .catch((error) => void this.thrown.push(error));
+    const reply = await Promise.race([served, this.timeline.sleep(FUNCTION_TIMEOUT_MS)]);
+    if (!reply) throw new FirnError('unavailable', 'the function did not answer', '');
+    const batches = parseBatches(overHttp(reply));
+    this.sharedFiles += batches.filter(({ file }) => file).length;
+    return batches;
   }
 
   startWakeUp(budgetMs = WORK_BUDGET_MS) {
