@@ -1,0 +1,170 @@
+import { describe, expect, test } from 'vitest';
+import { deadLettersIn } from '../../../runtime/history/dead-letters.ts';
+import { SchemaDecoders } from '../../../runtime/history/schemas/decoders.ts';
+import { historyWith } from '../../support/config.ts';
+import {
+  convert,
+  converterFor,
+  eventOf,
+  framed,
+  outcomeOf,
+  registryOf,
+} from '../../support/history-events.ts';
+
+const WHOLE_KEY = { name: 'k', from: 'key', type: 'JSON' };
+const hex = (digits) => Buffer.from(digits, 'hex');
+
+describe('a key', () => {
+  test.each([
+    [undefined, 'é 7', 'é 7'],
+    [undefined, '', ''],
+    [undefined, null, undefined],
+    ['json', '{"id":7}', { id: 7 }],
+    ['json', '"a"', 'a'],
+    ['integer', hex('fffffffe'), -2],
+    ['base64', hex('00ff'), 'AP8='],
+  ])('with the format %s, %j is %j', (keyFormat, key, read) => {
+    expect(convert({ keyFormat, columns: [WHOLE_KEY] }, { key, value: {} }).k).toEqual(read);
+  });
+
+  test.each([
+    ['integer', hex('7fffffffffffffff'), undefined],
+    ['json', '9223372036854775807', undefined],
+    ['json', '{"a":{"id":9223372036854775807}}', 'a.id'],
+  ])('keeps every digit as %s', (keyFormat, key, path) => {
+    const columns = [{ name: 'id', type: 'INTEGER', from: 'key', path }];
+    expect(convert({ keyFormat, columns }, { key, value: {} }).id).toBe('9223372036854775807');
+  });
+
+  test.each([
+    ['text', hex('0000000007'), 'the key: it is not text; set keyFormat to registry'],
+    ['text', hex('ff'), 'the key: it is not text'],
+    ['json', 'abc', 'the key: not JSON'],
+    ['integer', 'abc', 'the key: it has 3 bytes'],
+  ])('that is not %s is a dead letter', (keyFormat, key, reason) => {
+    const topic = { keyFormat, columns: [WHOLE_KEY] };
+    expect(convert(topic, { key, value: {} }).reason).toContain(reason);
+  });
+
+  test('is neither read nor stored if no column uses it', () => {
+    const message = { key: hex('ff'), headers: [['token', 'abc']] };
+    expect(convert({}, { ...message, value: {} }).payload).toEqual({});
+    expect(Object.keys(JSON.parse(convert({}, { ...message, value: 'oops' }).letter))).toEqual([
+      'topic',
+      'partition',
+      'offset',
+      'time',
+      'reason',
+      'encoding',
+      'value',
+    ]);
+  });
+
+  test('may have a schema of its own, beside a plain value', async () => {
+    const decoders = new SchemaDecoders(registryOf({ 3: 'string' }));
+    const read = converterFor({ keyFormat: 'registry', columns: [WHOLE_KEY] }, { decoders });
+    const row = await read(eventOf({ key: framed(3, 'string', 'ann'), value: { n: 1 } }));
+    expect(outcomeOf(row)).toMatchObject({ k: 'ann', payload: { n: 1 } });
+    expect(read(eventOf({ key: 'ann', value: {} })).reason).toContain('names no schema');
+  });
+});
+
+test('a header is text, the last of its name counts, and * takes them all', () => {
+  const columns = [
+    { name: 'trace', from: 'header', path: 'x.trace-id' },
+    { name: 'retries', from: 'header', type: 'INTEGER' },
+    { name: 'constructor', from: 'header' },
+    { name: 'headers', from: 'header', path: '*', type: 'JSON' },
+  ];
+  const headers = [
+    ['x.trace-id', 'a'],
+    ['x.trace-id', 'b'],
+    ['retries', '3'],
+    ['raw', hex('ff')],
+    ['empty', null],
+    ['__key_schema_id', hex('01')],
+  ];
+  expect(convert({ columns }, { value: {}, headers })).toEqual({
+    timestamp: '2026-03-10T12:00:00.000Z',
+    trace: 'b',
+    retries: '3',
+    headers: { 'x.trace-id': 'b', retries: '3', raw: { base64: '/w==' }, empty: null },
+    payload: {},
+  });
+});
+
+test('a tombstone is skipped, or kept as a row with its key and no payload', () => {
+  const message = { key: 'ann', value: null };
+  const columns = [WHOLE_KEY, { name: 'n' }];
+  expect(convert({ columns }, message)).toEqual({ skipped: 'tombstones' });
+  expect(convert({ columns, tombstones: 'keep' }, message)).toEqual({
+    timestamp: '2026-03-10T12:00:00.000Z',
+    k: 'ann',
+  });
+});
+
+test.each([{ n: 1 }, null])(
+  'a dead letter of %j keeps the key and headers for a replay',
+  (value) => {
+    const columns = [WHOLE_KEY, { name: 'h', from: 'header' }];
+    const topic = { columns, tombstones: 'keep' };
+    const { letter } = convert(topic, { key: hex('000000ff'), value, headers: [['h', 'x']] });
+    const [event] = deadLettersIn(letter);
+    const row = outcomeOf(converterFor({ ...topic, keyFormat: 'integer' })(event));
+    expect([row.k, row.h, row.payload]).toEqual([255, 'x', value ?? undefined]);
+  },
+);
+
+describe("Debezium's envelope", () => {
+  const topic = {
+    envelope: 'debezium',
+    columns: [
+      { name: 'id', type: 'INTEGER' },
+      { name: 'lsn', type: 'INTEGER', from: 'envelope', path: 'source.lsn' },
+    ],
+  };
+  const source = { ts_ms: 86_400_000, lsn: 42 };
+
+  test.each([
+    ['c', null, { id: 1 }, '1'],
+    ['u', { id: 1 }, { id: 2 }, '2'],
+    ['d', { id: 3 }, null, '3'],
+    ['t', null, null, undefined],
+  ])('of the operation %s gives the changed row', (op, before, after, id) => {
+    const value = { op, before, after, source, ts_ms: 1 };
+    expect(convert(topic, { value })).toEqual({
+      timestamp: '1970-01-02T00:00:00.000Z',
+      cdc_op: op,
+      id,
+      lsn: '42',
+      payload: value,
+    });
+  });
+
+  test("of a snapshot with no time takes the message's", () => {
+    const value = { op: 'r', after: {}, source: { ts_ms: 0 } };
+    expect(convert(topic, { value }).timestamp).toBe('2026-03-10T12:00:00.000Z');
+  });
+
+  test.each([
+    [{ id: 1 }, 'it has no op'],
+    [{ op: 'c', after: '{"id":1}' }, 'after is not a record'],
+  ])('is not %j', (value, reason) => {
+    expect(convert(topic, { value }).reason).toContain(reason);
+  });
+});
+
+test.each([
+  [{ tombstones: 'keep' }, 'add a column such as { name: kafka_key, from: key }'],
+  [{ columns: [{ name: 'id', from: 'key', path: 'id' }] }, 'set keyFormat to json or registry'],
+  [{ filter: [{ from: 'key', path: 'id', in: [1] }] }, 'set keyFormat to json or registry'],
+  [{ columns: [{ name: 'h', from: 'header', path: '*' }] }, 'set its type to JSON'],
+  [{ columns: [{ name: 'op', from: 'envelope' }] }, 'set envelope to debezium'],
+  [{ envelope: 'debezium', timeField: 'ts' }, 'whose time is source.ts_ms'],
+  [{ envelope: 'debezium', columns: [{ name: 'CDC_OP' }] }, "Debezium's operation"],
+  [{ keyFormat: 'registry' }, "set the pipeline's schemaRegistry.url"],
+  [{ columnsFromSchema: true }, "set the pipeline's schemaRegistry.url"],
+  [{ keyFormat: 'avro' }, 'write text, json, registry, integer, base64'],
+])('the topic %j is refused', (topic, remedy) => {
+  expect(() => historyWith({}, topic)).toThrow(remedy);
+});
