@@ -5,8 +5,9 @@ import type { JsonRow } from '../../core/json.ts';
 import { schemaRegistryId } from '../../topics/schema-registry.ts';
 import { ensureSize, type ParsedEvent, parseEvent, parseJson } from '../event-json.ts';
 import { InvalidEvent, withField } from '../invalid-event.ts';
+import { fromConnectJson } from '../schemas/connect-json.ts';
 import type { SchemaDecoders } from '../schemas/decoders.ts';
-import type { Decoded, SchemaField } from '../schemas/fields.ts';
+import { type Decoded, NO_FIELDS, type SchemaField } from '../schemas/fields.ts';
 import { frameOf, KEY_SCHEMA_HEADER, VALUE_SCHEMA_HEADER } from '../schemas/frame.ts';
 import { ensureEnvelope, rowFields } from './debezium.ts';
 import type { KafkaEvent } from './event.ts';
@@ -27,8 +28,6 @@ export interface ReadValue extends ParsedEvent<JsonRow> {
   /** Empty if the message has no schema. */
   readonly fields: readonly SchemaField[];
 }
-
-const NO_FIELDS: readonly SchemaField[] = [];
 
 export const pathsIn = (fields: readonly Field[], part: FieldSource): string[] =>
   fields.filter(({ from }) => from === part).map(({ path = '' }) => path);
@@ -65,6 +64,11 @@ export class MessageReader {
     return decoders.decode(frame);
   }
 
+  /** Kafka Connect's JSON may hold its own schema, which says how to read decimals and times. */
+  #fromConnect(event: unknown): Decoded | undefined {
+    return this.#topic.envelope ? fromConnectJson(event) : undefined;
+  }
+
   headers({ headers }: KafkaEvent): JsonRow {
     return this.#headerNames.length === 0 ? {} : readHeaders(headers, this.#headerNames);
   }
@@ -73,7 +77,11 @@ export class MessageReader {
     const { keyFormat = 'text' } = this.#topic;
     if (isShaped) return KEY_READERS.json(key);
     ensureSize(key);
-    if (keyFormat !== 'registry') return KEY_READERS[keyFormat](key);
+    if (keyFormat !== 'registry') {
+      const plain = KEY_READERS[keyFormat](key);
+      const unwrapped = this.#fromConnect(plain);
+      return unwrapped ? parseJson(unwrapped.json, true).event : plain;
+    }
     const decoded = this.#decode(key, headerNamed(headers, KEY_SCHEMA_HEADER));
     if (decoded) return parseJson(decoded.json, true).event;
     throw new InvalidEvent('it names no schema; correct keyFormat');
@@ -89,9 +97,11 @@ export class MessageReader {
 
   /** `exact` keeps every digit of each number in the result's `event`. */
   value(bytes: Uint8Array, { headers }: KafkaEvent, exact: boolean): ReadValue {
-    const decoded = this.#decode(bytes, headerNamed(headers, VALUE_SCHEMA_HEADER));
-    const parsed = parseEvent(decoded?.json ?? bytes, exact);
+    let decoded = this.#decode(bytes, headerNamed(headers, VALUE_SCHEMA_HEADER));
+    let parsed = parseEvent(decoded?.json ?? bytes, exact);
     if (!this.#topic.envelope) return { ...parsed, fields: decoded?.fields ?? NO_FIELDS };
+    const unwrapped = decoded ? undefined : this.#fromConnect(parsed.event);
+    if (unwrapped) [decoded, parsed] = [unwrapped, parseEvent(unwrapped.json, exact)];
     ensureEnvelope(parsed.event);
     return { ...parsed, fields: rowFields(decoded?.fields ?? NO_FIELDS) };
   }

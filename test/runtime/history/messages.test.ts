@@ -141,6 +141,24 @@ describe("Debezium's envelope", () => {
     });
   });
 
+  test("in Connect's JSON is unwrapped, with its key, and its decimals are exact", () => {
+    const struct = (field, ...fields) => ({ type: 'struct', optional: true, field, fields });
+    const id = { field: 'id', type: 'int64' };
+    const name = 'org.apache.kafka.connect.data.Decimal';
+    const price = { field: 'price', type: 'bytes', name, parameters: { scale: '2' } };
+    const schema = struct(undefined, struct('after', price), { field: 'op', type: 'string' });
+    const columns = [{ name: 'price', type: 'NUMERIC' }, WHOLE_KEY];
+    const message = {
+      key: { schema: struct(undefined, id), payload: { id: 7 } },
+      value: { schema, payload: { after: { price: 'MDk=' }, op: 'c' } },
+    };
+    expect(convert({ envelope: 'debezium', keyFormat: 'json', columns }, message)).toMatchObject({
+      k: { id: 7 },
+      price: '123.45',
+      payload: { after: { price: '123.45' }, op: 'c' },
+    });
+  });
+
   test("of a snapshot with no time takes the message's", () => {
     const value = { op: 'r', after: {}, source: { ts_ms: 0 } };
     expect(convert(topic, { value }).timestamp).toBe('2026-03-10T12:00:00.000Z');
