@@ -1,4 +1,5 @@
 import avro from 'avsc';
+import { vi } from 'vitest';
 import { eventConverter } from '../../runtime/history/rows.ts';
 import { HASH_KEY } from '../simulation/history/world.ts';
 import { historyWith } from './config.ts';
@@ -51,8 +52,11 @@ export function framed(id, schema, value) {
 }
 
 /** A registry of Avro schemas, by id. */
-export const registryOf = (schemas) => ({
-  schema: async (id) =>
-    schemas[id] && { type: 'AVRO', text: JSON.stringify(schemas[id]), references: [] },
+export const registryOf = (schemas, timeline = undefined) => ({
+  async schema(id) {
+    // The decoder is imported next, which takes real time.
+    timeline?.during(vi.dynamicImportSettled());
+    return schemas[id] && { type: 'AVRO', text: JSON.stringify(schemas[id]), references: [] };
+  },
   check: async () => 'reached',
 });

@@ -14,6 +14,9 @@ import type { EventParts } from '../messages/event.ts';
 /** Gives what takes a listed value's place. Undefined leaves it out. */
 export type Replace = (value: unknown) => unknown;
 
+/** Protobuf's bytes that no schema explains. On the way to a listed field, they may hold it. */
+const UNDECODED = ['@unknown', '@bytes'];
+
 /** A hash stays as it is, since a dead letter or an archived event may be shaped again. */
 function hashed(value: unknown, key: HashKey): unknown {
   if (typeof value === 'string') return isHash(value) ? value : key.hash(value);
@@ -45,6 +48,7 @@ export function replaceAt(node: unknown, steps: readonly string[], replace: Repl
     });
   }
   if (!isRecord(node)) return node;
+  for (const key of UNDECODED) delete node[key];
   for (const key of Object.keys(node)) {
     const readings = [stepsBelow(key, steps)];
     // A wildcard also stands for a whole key with dots, such as an address in a map.

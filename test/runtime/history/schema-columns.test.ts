@@ -14,7 +14,7 @@ const SCHEMAS = {
 
 function worldWith(topic = {}) {
   const world = new HistoryWorld(historyWith(REGISTRY, { columnsFromSchema: true, ...topic }));
-  world.registry = registryOf(SCHEMAS);
+  world.registry = registryOf(SCHEMAS, world.timeline);
   return Object.assign(world, {
     send: (id, value) => world.kafka.produce(0, framed(id, SCHEMAS[id], value)),
   });

@@ -28,6 +28,11 @@ describe('excludeFields', () => {
     ['to.1', { to: ['a', EMAIL] }, { to: ['a', null] }],
     ['by.*.email', { by: { 'shop.User': { email: EMAIL } } }, { by: { 'shop.User': {} } }],
     ['user.email', { user: 'ann', email: 'kept' }, { user: 'ann', email: 'kept' }],
+    [
+      'a.email',
+      { a: { '@bytes': EMAIL }, '@unknown': EMAIL, b: { '@bytes': '' } },
+      { a: {}, b: { '@bytes': '' } },
+    ],
     ['email', `{"email":"${EMAIL}","email":null}`, {}],
     ['user.email', `{"user":{"email":"${EMAIL}"},"user":{}}`, { user: {} }],
     ['email', `{"\\u0065mail":"${EMAIL}"}`, {}],
@@ -190,7 +195,7 @@ test('a message that cannot be shaped is withheld, and a replay fetches it from 
   const schemas = {};
   const schema = avroRecord({ n: 'int', email: 'string' });
   const world = new HistoryWorld(historyWith(REGISTRY, { excludeFields: ['email'] }));
-  world.registry = registryOf(schemas);
+  world.registry = registryOf(schemas, world.timeline);
   for (const n of [1, 2, 3]) world.kafka.produce(0, framed(5, schema, { n, email: EMAIL }));
   expect((await world.wake()).loads).toMatchObject([{ rows: 0, deadLetters: 3 }]);
   const letters = [...world.archive.files.values()].flatMap(({ text }) => deadLettersIn(text));
