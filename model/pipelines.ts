@@ -8,6 +8,7 @@ import {
   SNOWFLAKE_KINDS,
 } from './kinds/index.ts';
 import type { PipelineSettings } from './kinds/kind.ts';
+import { foreignBrokerWarnings, managedKafkaRoles } from './managed-kafka.ts';
 import { snowflakeNames, snowflakeOf } from './names.ts';
 import { type WarehouseSettings, warehouseOf } from './warehouses.ts';
 
@@ -63,6 +64,11 @@ export const kafkaSecrets = (config: Config, kinds = PIPELINE_KINDS): string[] =
   ),
 ];
 
+/** The roles on google.project that keyless logins to Google's Kafka need. */
+export const kafkaRoles = (config: Config, kind: PipelineKind): string[] => [
+  ...new Set(pipelinesOf(config, [kind]).flatMap(({ settings }) => managedKafkaRoles(settings))),
+];
+
 /** A secret that the config names stays readable, since loaded rows may still hold its hashes. */
 export const needsHashKey = (config: Config, kinds = PIPELINE_KINDS): boolean =>
   pipelinesOf(config, kinds).some(
@@ -111,6 +117,7 @@ const networkWarnings = ({ google, snowflake }: Config): string[] =>
 export const configWarnings = (config: Config): string[] => [
   ...kindsInUse(config).flatMap((kind) => KINDS[kind].warnings?.(config) ?? []),
   ...networkWarnings(config),
+  ...pipelinesOf(config).flatMap(({ name, settings }) => foreignBrokerWarnings(name, settings)),
 ];
 
 /** The warehouses that pipelines name, each once, without the deployment's. */

@@ -10,23 +10,41 @@ export function isPrivate(url: string): boolean {
   return protocol === 'https:' || isLoopback(hostname);
 }
 
+const notAUrl = (example: string) => `is not a URL; write one such as ${example}`;
+
+function whyNotAUrl(text: string, example: string): string | undefined {
+  if (!/^https?:\/\/[^,]+$/i.test(text) || !URL.canParse(text)) return notAUrl(example);
+  const { username, password, search, hash } = new URL(text);
+  if (username || password || search || hash)
+    return 'has a login, a query or a fragment, which would reach logs and Terraform state; remove it, and put the login in a secret';
+  return undefined;
+}
+
 /** With `aboutKey`, the value is not printed: a URL that is refused may hold a password. */
-export function serviceUrl(example: string) {
-  const notAUrl = `is not a URL; write one such as ${example}`;
-  return z
-    .string({ error: notAUrl })
+export const serviceUrl = (example: string) =>
+  z
+    .string({ error: notAUrl(example) })
     .trim()
     .transform((text, context) => {
-      const url = /^https?:\/\/[^,]+$/i.test(text) && URL.canParse(text) && new URL(text);
-      if (url && !(url.username || url.password || url.search || url.hash))
-        return url.origin + url.pathname;
-      const message = url
-        ? 'has a login, a query or a fragment, which would reach logs and Terraform state; remove it, and put the login in a secret'
-        : notAUrl;
-      context.addIssue({ code: 'custom', message, aboutKey: true });
-      return z.NEVER;
+      const message = whyNotAUrl(text, example);
+      if (message) {
+        context.addIssue({ code: 'custom', message, aboutKey: true });
+        return z.NEVER;
+      }
+      const { origin, pathname } = new URL(text);
+      return origin + pathname;
     });
-}
+
+// No transform, since a union hides the message of one that fails.
+const tokenUrl = z
+  .string()
+  .trim()
+  .superRefine((text, context) => {
+    const message =
+      whyNotAUrl(text, 'https://login.example.com/oauth2/token') ??
+      (isPrivate(text) ? undefined : "would carry the client's secret unencrypted; use https");
+    if (message) context.addIssue({ code: 'custom', message, aboutKey: true });
+  });
 
 const words = (noun: string) =>
   value.matching(/^[ -~]+$/, `is not ${noun}; use printable ASCII characters`);
@@ -39,15 +57,16 @@ export const oauthSchema = <Extensions extends z.ZodType>(extensions: Extensions
       [
         z.literal('google'),
         z.strictObject({
-          tokenUrl: serviceUrl('https://login.example.com/oauth2/token')
-            .refine(isPrivate, "would carry the client's secret unencrypted; use https")
-            .describe("The identity provider's token endpoint."),
+          tokenUrl: tokenUrl.describe("The identity provider's token endpoint."),
           scope: words('a scope').optional().describe('Several are parted by spaces.'),
           audience: words('an audience').optional(),
           extensions: extensions.optional(),
         }),
       ],
-      { error: 'is not an OAuth login; write google, or an object with tokenUrl' },
+      {
+        error:
+          'is not an OAuth login; write google, or a mapping with tokenUrl and, as text, scope, audience and extensions',
+      },
     )
     .describe("google for the runtime's own account, or an identity provider's token endpoint.");
 

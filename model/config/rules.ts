@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { routeProblems } from '../alerts/routes.ts';
 import { keyProblems } from '../keys/uses.ts';
 import { KINDS, PIPELINE_KINDS, SNOWFLAKE_KINDS } from '../kinds/index.ts';
+import { loginProblems, rawLoginSchema } from './kafka.ts';
 import { type ConfigProblem, lenient, lenientList, type RawConfig, repeats } from './problems.ts';
 import { configSchema } from './schema.ts';
 import { warehouseProblems } from './warehouse-rules.ts';
@@ -23,7 +24,7 @@ type Snowflake = NonNullable<z.output<typeof snowflakeSchema>>;
 const entriesSchema = lenientList(
   z.object({
     name: lenient(z.string().toLowerCase()),
-    kafka: lenient(z.object({ sasl: lenient(z.unknown()), secret: lenient(z.unknown()) })),
+    kafka: lenient(rawLoginSchema),
   }),
 );
 
@@ -35,9 +36,8 @@ const entriesWith = (key: string, data: RawConfig) =>
 
 function* entryProblems(data: RawConfig): Generator<ConfigProblem> {
   for (const { kafka, path } of entriesWith('kafka', data)) {
-    if (kafka?.sasl === undefined || kafka.secret !== undefined) continue;
-    const message = 'is missing; name the secret that holds the username and password';
-    yield { path: [...path, 'kafka', 'secret'], message };
+    for (const problem of loginProblems(kafka ?? {}))
+      yield { ...problem, path: [...path, 'kafka', ...problem.path] };
   }
   const entries = entriesWith('name', data);
   const names = entries.map(({ name }) => name);

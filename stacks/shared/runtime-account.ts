@@ -1,3 +1,4 @@
+import { ProjectIamMember } from '@cdktf/provider-google/lib/project-iam-member/index.js';
 import { SecretManagerSecretIamMember } from '@cdktf/provider-google/lib/secret-manager-secret-iam-member/index.js';
 import { ServiceAccount } from '@cdktf/provider-google/lib/service-account/index.js';
 import { ServiceAccountIamMember } from '@cdktf/provider-google/lib/service-account-iam-member/index.js';
@@ -5,7 +6,7 @@ import type { Construct } from 'constructs';
 import type { Config } from '../../model/config/schema.ts';
 import type { PipelineKind } from '../../model/kinds/index.ts';
 import { googleNames } from '../../model/names.ts';
-import { needsHashKey } from '../../model/pipelines.ts';
+import { kafkaRoles, needsHashKey } from '../../model/pipelines.ts';
 import { bucketGrant } from './buckets.ts';
 import { grantEventTargets } from './events.ts';
 
@@ -31,6 +32,15 @@ export function runtimeAccount(
     new SecretManagerSecretIamMember(scope, 'hash-key', {
       secretId: names.hashSecret,
       role: 'roles/secretmanager.secretAccessor',
+      member: account.member,
+    });
+  }
+  // Google takes these roles on a whole project, and not on a cluster or a registry.
+  for (const role of kafkaRoles(config, kind)) {
+    const { project } = config.google;
+    new ProjectIamMember(scope, role.replace('roles/', ''), {
+      project,
+      role,
       member: account.member,
     });
   }

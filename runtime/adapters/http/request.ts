@@ -41,7 +41,7 @@ function send({ url, headers, form, tls }: JsonRequest, signal: AbortSignal) {
     },
   };
   return new Promise<IncomingMessage>((resolve, reject) => {
-    (url.startsWith('https:') ? https : http)
+    (new URL(url).protocol === 'https:' ? https : http)
       .request(url, options, resolve)
       .on('error', reject)
       .end(form && String(new URLSearchParams(form)));

@@ -143,8 +143,10 @@ export class HttpSchemaRegistry implements SchemaRegistry {
       tls: login.certificates,
       timeoutMs: this.#options.retryPolicy.requestMs,
     });
-    if (reply.status === 401 || reply.status === 403)
+    if (reply.status === 401 || reply.status === 403) {
+      login.forget?.();
       throw new FirnError('denied', this.#answered(path, reply), login.remedy);
+    }
     if (!isTemporary(reply.status)) return reply;
     const remedy = "Firn tries again; if this lasts, see the registry's log";
     throw new FirnError('unavailable', this.#answered(path, reply), remedy);

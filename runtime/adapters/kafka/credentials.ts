@@ -1,40 +1,53 @@
-import type { ConnectionOptions } from '@platformatic/kafka';
-import { z } from 'zod';
+import type { ConnectionOptions, SASLOptions } from '@platformatic/kafka';
 import type { KafkaConfig } from '../../../model/config/kafka.ts';
-import { FirnError } from '../../core/errors.ts';
+import { CLIENT_ROLE } from '../../../model/managed-kafka.ts';
+import { clientTokens } from '../login/client-credentials.ts';
+import { type LoginSecret, readLoginSecret, userOf } from '../login/secret.ts';
+import type { LoginSources } from '../login/tokens.ts';
+import { googleKafkaToken } from './google-token.ts';
+import { type BearerLogin, oauthBearer } from './oauth-bearer.ts';
 
-const optional = z.string().optional();
-const secretSchema = z.strictObject({
-  username: optional,
-  password: optional,
-  ca: optional,
-  cert: optional,
-  key: optional,
-});
-
-function parseSecret(id: string | undefined, text: string) {
-  try {
-    return secretSchema.parse(JSON.parse(text));
-  } catch {
-    // The parser's own message would quote the secret.
-    const remedy = 'store a JSON object with username and password, or ca, cert and key as PEM';
-    throw new FirnError('denied', `the secret ${id} is not as expected`, remedy);
+async function bearerLogin(
+  oauth: NonNullable<KafkaConfig['oauth']>,
+  secret: LoginSecret,
+  { googleToken, googleEmail, timeoutMs }: LoginSources,
+): Promise<BearerLogin> {
+  if (oauth !== 'google') {
+    return {
+      ...clientTokens(oauth, secret, timeoutMs),
+      extensions: oauth.extensions ?? {},
+      remedy: `check that the broker trusts ${oauth.tokenUrl}, and scope, audience and extensions under kafka.oauth`,
+    };
   }
+  const email = await googleEmail();
+  return {
+    token: async () => googleKafkaToken(await googleToken(), email),
+    extensions: {},
+    remedy: `have the owner of the cluster's project run \`gcloud projects add-iam-policy-binding <project> --role=${CLIENT_ROLE} --member=serviceAccount:${email}\``,
+  };
+}
+
+async function saslOptions(
+  { sasl, oauth }: KafkaConfig,
+  secret: LoginSecret,
+  sources: LoginSources,
+): Promise<SASLOptions | undefined> {
+  if (!oauth) return sasl && { mechanism: sasl, ...userOf(secret) };
+  const login = await bearerLogin(oauth, secret, sources);
+  // Fetched ahead, since the client gives a connection only five seconds, with its login.
+  await login.token();
+  return oauthBearer(login);
 }
 
 export async function connectionOptions(
-  { tls, sasl, secret }: KafkaConfig,
-  readSecret: (id: string) => Promise<string>,
+  kafka: KafkaConfig,
+  sources: LoginSources,
 ): Promise<ConnectionOptions> {
-  const { username, password, ...pem } = parseSecret(
-    secret,
-    secret ? await readSecret(secret) : '{}',
-  );
-  if (sasl && !(username && password)) {
-    throw new FirnError('denied', `the secret ${secret} has no username and password`, 'add them');
-  }
+  const secret = await readLoginSecret(kafka.secret, sources.readSecret);
+  const sasl = await saslOptions(kafka, secret, sources);
+  const tls = kafka.tls ?? (kafka.secret !== undefined || kafka.oauth !== undefined);
   return {
-    ...((tls ?? secret !== undefined) && { tls: pem, tlsServerName: true }),
-    ...(sasl && { sasl: { mechanism: sasl, username, password } }),
+    ...(tls && { tls: secret.certificates, tlsServerName: true }),
+    ...(sasl && { sasl }),
   };
 }

@@ -6,7 +6,7 @@ import { MINUTE_MS, SECOND_MS } from '../../../model/time.ts';
 import { FirnError } from '../../core/errors.ts';
 import { basicLogin, isTemporary, type JsonReply, requestJson } from '../http/request.ts';
 import type { LoginSecret } from './secret.ts';
-import { TOKEN_TEXT, type Token } from './tokens.ts';
+import { TOKEN_TEXT, type Token, TokenCache, type TokenSource } from './tokens.ts';
 
 const UNSTATED_LIFE_MS = MINUTE_MS;
 
@@ -42,7 +42,7 @@ function refusal(provider: string, secret: LoginSecret, { status, json }: JsonRe
 }
 
 /** One request of OAuth's client credentials grant (RFC 6749, section 4.4). */
-export async function requestToken(
+async function requestToken(
   { tokenUrl, scope, audience }: OAuthClientConfig,
   secret: LoginSecret,
   timeoutMs: number,
@@ -75,4 +75,22 @@ export async function requestToken(
   ].filter((time) => time !== undefined);
   const expiresAt = stated.length > 0 ? Math.min(...stated) : askedAt + UNSTATED_LIFE_MS;
   return { value: grant.access_token, expiresAt };
+}
+
+/** Outlives a wake-up and a reconnection, since providers limit tokens or charge for them. */
+const caches = new Map<string, TokenCache>();
+
+export function clientTokens(
+  config: OAuthClientConfig,
+  secret: LoginSecret,
+  timeoutMs: number,
+): TokenSource {
+  const { tokenUrl, scope, audience } = config;
+  const key = JSON.stringify([tokenUrl, scope, audience, secret.clientId, secret.clientSecret]);
+  const cache = caches.get(key) ?? new TokenCache();
+  caches.set(key, cache);
+  return {
+    token: () => cache.get(() => requestToken(config, secret, timeoutMs)),
+    forget: () => cache.forget(),
+  };
 }

@@ -1,27 +1,17 @@
 import type { SchemaRegistryConfig } from '../../../model/config/schema-registry.ts';
+import { REGISTRY_ROLE } from '../../../model/managed-kafka.ts';
 import { FirnError } from '../../core/errors.ts';
 import { basicLogin } from '../http/request.ts';
-import { requestToken } from './client-credentials.ts';
-import {
-  type Certificates,
-  type LoginSecret,
-  type ReadSecret,
-  readLoginSecret,
-  userOf,
-} from './secret.ts';
-import { cachedToken, TOKEN_TEXT, type Token } from './tokens.ts';
+import { clientTokens } from './client-credentials.ts';
+import { type Certificates, type LoginSecret, readLoginSecret, userOf } from './secret.ts';
+import { type LoginSources, TOKEN_TEXT } from './tokens.ts';
 
 export interface RegistryLogin {
   readonly certificates: Certificates;
   headers(): Promise<Record<string, string>>;
+  forget?(): void;
   /** What to do if the registry refuses it. */
   readonly remedy: string;
-}
-
-export interface RegistryLoginSources {
-  readonly readSecret: ReadSecret;
-  readonly googleToken: () => Promise<Token>;
-  readonly timeoutMs: number;
 }
 
 function fixedHeaders(secret: LoginSecret): Record<string, string> {
@@ -44,7 +34,7 @@ function fixedHeaders(secret: LoginSecret): Record<string, string> {
 
 export async function registryLogin(
   { secret: id, oauth }: SchemaRegistryConfig,
-  { readSecret, googleToken, timeoutMs }: RegistryLoginSources,
+  { readSecret, googleToken, timeoutMs }: LoginSources,
 ): Promise<RegistryLogin> {
   const secret = await readLoginSecret(id, readSecret);
   const { certificates } = secret;
@@ -59,11 +49,10 @@ export async function registryLogin(
     return {
       certificates,
       headers: async () => ({ authorization: `Bearer ${(await googleToken()).value}` }),
-      remedy:
-        "grant the runtime's account roles/managedkafka.schemaRegistryViewer on the registry's project",
+      remedy: `grant the runtime's account ${REGISTRY_ROLE} on the registry's project`,
     };
   }
-  const token = cachedToken(() => requestToken(oauth, secret, timeoutMs));
+  const { token, forget } = clientTokens(oauth, secret, timeoutMs);
   const { logicalCluster, identityPoolId } = oauth.extensions ?? {};
   return {
     certificates,
@@ -72,6 +61,7 @@ export async function registryLogin(
       ...(logicalCluster && { 'target-sr-cluster': logicalCluster }),
       ...(identityPoolId && { 'confluent-identity-pool-id': identityPoolId }),
     }),
+    forget,
     remedy: `check scope, audience and extensions under schemaRegistry.oauth, and that the client in the secret ${id} may read the subjects`,
   };
 }

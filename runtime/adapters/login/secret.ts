@@ -23,8 +23,6 @@ export interface LoginSecret extends Omit<Fields, keyof Certificates> {
   readonly certificates: Certificates;
 }
 
-export type ReadSecret = (id: string) => Promise<string>;
-
 function parse(id: string, text: string): Fields {
   try {
     return secretSchema.parse(JSON.parse(text));
@@ -55,7 +53,7 @@ function checkCertificates(id: string, { ca, cert, key }: Certificates): void {
 
 export async function readLoginSecret(
   id: string | undefined,
-  readSecret: ReadSecret,
+  readSecret: (id: string) => Promise<string>,
 ): Promise<LoginSecret> {
   if (id === undefined) return { id, certificates: {} };
   const { username, password, token, clientId, clientSecret, ...certificates } = parse(

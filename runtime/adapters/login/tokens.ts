@@ -3,6 +3,20 @@ export interface Token {
   readonly expiresAt: number;
 }
 
+export interface TokenSource {
+  token(): Promise<string>;
+  /** Says that the token was refused, so that the next one is new. */
+  forget?(): void;
+}
+
+/** What a login may ask of the runtime's Google account. */
+export interface LoginSources {
+  readonly readSecret: (id: string) => Promise<string>;
+  readonly googleToken: () => Promise<Token>;
+  readonly googleEmail: () => Promise<string>;
+  readonly timeoutMs: number;
+}
+
 /** A token that can stand in a header or a SASL message. An error about any other would quote it. */
 export const TOKEN_TEXT = /^[\x21-\x7e]+$/;
 
@@ -10,23 +24,29 @@ export const TOKEN_TEXT = /^[\x21-\x7e]+$/;
 const SHARE_OF_LIFE_USED = 0.75;
 
 /** Reuses a token for most of its life. Callers at the same time share one request. */
-export function cachedToken(request: () => Promise<Token>): () => Promise<string> {
-  let current: Promise<string> | undefined;
-  let renewAt = 0;
-  async function renew(): Promise<string> {
+export class TokenCache {
+  #current: Promise<string> | undefined;
+  #renewAt = 0;
+
+  get(request: () => Promise<Token>): Promise<string> {
+    if (!this.#current || Date.now() >= this.#renewAt) this.#current = this.#renew(request);
+    return this.#current;
+  }
+
+  forget(): void {
+    this.#renewAt = 0;
+  }
+
+  async #renew(request: () => Promise<Token>): Promise<string> {
     const askedAt = Date.now();
-    renewAt = Number.POSITIVE_INFINITY;
+    this.#renewAt = Number.POSITIVE_INFINITY;
     try {
       const { value, expiresAt } = await request();
-      renewAt = askedAt + (expiresAt - askedAt) * SHARE_OF_LIFE_USED;
+      this.#renewAt = askedAt + (expiresAt - askedAt) * SHARE_OF_LIFE_USED;
       return value;
     } catch (error) {
-      renewAt = 0;
+      this.forget();
       throw error;
     }
   }
-  return () => {
-    if (!current || Date.now() >= renewAt) current = renew();
-    return current;
-  };
 }
