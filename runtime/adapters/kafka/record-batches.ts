@@ -1,6 +1,6 @@
-import { compressionsAlgorithmsByBitmask } from '@platformatic/kafka';
 import { FirnError } from '../../core/errors.ts';
 import type { Header, Message } from '../../ports/topics.ts';
+import { decompressed } from './codecs.ts';
 import { Cursor, malformed } from './cursor.ts';
 
 // The client's own parser searches a list of socket chunks for every byte, and makes several BigInts
@@ -43,13 +43,6 @@ function readHeaders(cursor: Cursor): readonly Header[] {
   const headers: Header[] = [];
   while (headers.length < count) headers.push([cursor.bytes(), cursor.bytes()]);
   return headers;
-}
-
-function decompressed(records: Buffer[], codec: number): Buffer[] {
-  if (codec === 0) return records;
-  const algorithm = compressionsAlgorithmsByBitmask[codec];
-  if (!algorithm) throw new Error(`a record batch has the unknown codec ${codec}`);
-  return [algorithm.decompressSync(Buffer.concat(records))];
 }
 
 function messagesOf(header: Buffer, records: Buffer[]): Message[] {
