@@ -12,6 +12,7 @@ import pTimeout from 'p-timeout';
 import { isKind } from '../../core/errors.ts';
 import type { RetryPolicy } from '../../core/retry-policy.ts';
 import type { Fetched, Partition, Topics } from '../../ports/topics.ts';
+import { checkBrokerVersion } from './broker-version.ts';
 import { kafkaError } from './errors.ts';
 import { Fetcher } from './fetcher.ts';
 import { withTimeLimit } from './time-limit.ts';
@@ -41,7 +42,7 @@ interface Session {
 
 /**
  * Reads partitions by offset and never joins the group, so there is no rebalance to wait for.
- * The client needs Kafka 3.5 or later. Any number of calls may be in flight.
+ * Any number of calls may be in flight.
  */
 export class KafkaTopics implements Topics {
   readonly #options: KafkaOptions;
@@ -50,6 +51,7 @@ export class KafkaTopics implements Topics {
   /** The session that new calls use. One that has failed stays open until its last call ends. */
   #current: Session | undefined;
   readonly #open = new Set<Session>();
+  #isVersionChecked = false;
   #closing = new AbortController();
 
   constructor(options: KafkaOptions) {
@@ -114,6 +116,8 @@ export class KafkaTopics implements Topics {
 
   partitions(topic: string): Promise<Partition[]> {
     return this.#call(`describing ${topic}`, async ({ consumer }) => {
+      if (!this.#isVersionChecked) await checkBrokerVersion(consumer);
+      this.#isVersionChecked = true;
       const metadata = await consumer.metadata({ topics: [topic], forceUpdate: true });
       const offsets = async (timestamp: bigint) =>
         (

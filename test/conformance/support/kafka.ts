@@ -6,12 +6,30 @@ import pRetry from 'p-retry';
 import { freePort, run, startServer } from './tools.ts';
 
 export const SASL_USER = { username: 'firn', password: 'only-for-tests' };
-const JAVA = ['-Xmx512m', '-XX:TieredStopAtLevel=1', '-cp', `${path.resolve('.tools/kafka')}/*`];
+export const KAFKA_JARS = `${path.resolve('.tools/kafka')}/*`;
 
-/** A real broker on loopback, with a plain listener and one for SASL over TLS. */
-export async function startKafka() {
+/**
+ * A real broker on loopback, with a plain listener and one for SASL over TLS. `listeners` gives
+ * further ones by name and protocol, and `settings` further lines of its properties.
+ */
+export async function startKafka({
+  classPath = KAFKA_JARS,
+  javaOptions = [],
+  formatOptions = [],
+  listeners = {},
+  settings = '',
+} = {}) {
+  const java = ['-Xmx512m', '-XX:TieredStopAtLevel=1', ...javaOptions, '-cp', classPath];
   const folder = mkdtempSync(path.join(tmpdir(), 'firn-kafka-'));
   const [port, securePort, controllerPort] = await Promise.all([1, 2, 3].map(freePort));
+  const further = await Promise.all(
+    Object.entries(listeners).map(async ([name, protocol]) => ({
+      name,
+      protocol,
+      port: await freePort(),
+    })),
+  );
+  const each = (text) => further.map((listener) => `,${text(listener)}`).join('');
   const store = `-keystore ${folder}/keys.p12 -storepass secret -alias broker`;
   await run(
     'keytool',
@@ -25,9 +43,9 @@ export async function startKafka() {
 node.id=1
 controller.quorum.voters=1@127.0.0.1:${controllerPort}
 controller.listener.names=CONTROLLER
-listeners=PLAINTEXT://127.0.0.1:${port},SASL_SSL://127.0.0.1:${securePort},CONTROLLER://127.0.0.1:${controllerPort}
-advertised.listeners=PLAINTEXT://127.0.0.1:${port},SASL_SSL://localhost:${securePort}
-listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL
+listeners=PLAINTEXT://127.0.0.1:${port},SASL_SSL://127.0.0.1:${securePort},CONTROLLER://127.0.0.1:${controllerPort}${each((it) => `${it.name}://127.0.0.1:${it.port}`)}
+advertised.listeners=PLAINTEXT://127.0.0.1:${port},SASL_SSL://localhost:${securePort}${each((it) => `${it.name}://localhost:${it.port}`)}
+listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL${each((it) => `${it.name}:${it.protocol}`)}
 sasl.enabled.mechanisms=PLAIN
 listener.name.sasl_ssl.plain.sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required user_${SASL_USER.username}="${SASL_USER.password}";
 ssl.keystore.location=${folder}/keys.p12
@@ -41,16 +59,18 @@ offsets.topic.num.partitions=1
 transaction.state.log.replication.factor=1
 transaction.state.log.min.isr=1
 transaction.state.log.num.partitions=1
+${settings}
 `,
   );
   const formatted = await run('java', [
-    ...JAVA,
+    ...java,
     'kafka.tools.StorageTool',
     'format',
     '-t',
     'ZmlybmZpcm5maXJuZmlybg',
     '-c',
     properties,
+    ...formatOptions,
   ]);
   if (formatted.status !== 0) throw new Error(formatted.stdout + formatted.stderr);
 
@@ -70,13 +90,16 @@ transaction.state.log.num.partitions=1
     ca,
     brokers: options.bootstrapBrokers,
     secureBrokers: [`localhost:${securePort}`],
+    brokersOf: Object.fromEntries(further.map((it) => [it.name, [`localhost:${it.port}`]])),
     admin: (work) => using(new Admin(options), work),
     producer: (work, settings = {}) =>
       using(new Producer({ ...options, retries: 20, retryDelay: 300, ...settings }), work),
-    async createTopic(topic, partitions = 1) {
+    async createTopic(topic, partitions = 1, configs = []) {
       await pRetry(
         () =>
-          kafka.admin((admin) => admin.createTopics({ topics: [topic], partitions, replicas: 1 })),
+          kafka.admin((admin) =>
+            admin.createTopics({ topics: [topic], partitions, replicas: 1, configs }),
+          ),
         { factor: 1 },
       );
       await untilLed([topic]);
@@ -94,7 +117,7 @@ transaction.state.log.num.partitions=1
         }),
       ),
     async start() {
-      server = await startServer('java', [...JAVA, 'kafka.Kafka', properties], port);
+      server = await startServer('java', [...java, 'kafka.Kafka', properties], port);
       const topics = await pRetry(() => kafka.admin((admin) => admin.listTopics()), {
         factor: 1,
         retries: 30,
@@ -107,6 +130,9 @@ transaction.state.log.num.partitions=1
       rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
     },
   };
-  await kafka.start();
+  await kafka.start().catch((error) => {
+    if (server) kafka.stop();
+    throw error;
+  });
   return kafka;
 }
