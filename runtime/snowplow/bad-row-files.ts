@@ -2,7 +2,7 @@ import { LOG_LINES } from '../../model/log-lines.ts';
 import { isoDate } from '../../model/time.ts';
 import type { Fault } from '../core/errors.ts';
 import type { BadRow } from './bad-rows.ts';
-import type { SnowplowPorts } from './ports.ts';
+import type { KeptRows, SnowplowPorts } from './ports.ts';
 import type { MessageBatch } from './reader.ts';
 
 type BatchLabel = Pick<MessageBatch, 'label' | 'time'>;
@@ -26,10 +26,11 @@ export async function writeBadRows(
 /** Snowflake does not say which rows it skipped, so each batch that may have one is kept whole. */
 export async function writeRejectedBatches(
   { archive }: Ports,
-  batches: readonly (BatchLabel & { body: Buffer })[],
+  batches: readonly (BatchLabel & { kept: KeptRows })[],
 ): Promise<void> {
   for (const batch of batches) {
-    if (batch.body.length > 0) await archive.create(fileOf('rejected', batch), batch.body, {});
+    if (batch.kept.bytes === 0) continue;
+    await archive.create(fileOf('rejected', batch), await batch.kept.read(), {});
   }
 }
 

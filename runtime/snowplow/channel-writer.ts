@@ -1,20 +1,24 @@
-import type { LimitFunction } from 'p-limit';
 import type { Snowplow } from '../../model/kinds/snowplow/settings.ts';
 import { LOG_LINES } from '../../model/log-lines.ts';
 import { isoDate, isoTime, MINUTE_MS, SECOND_MS } from '../../model/time.ts';
 import { type Fault, FirnError, faultOf } from '../core/errors.ts';
 import { rejectedRowsFault, writeBadRows, writeRejectedBatches } from './bad-row-files.ts';
+import type { WithSlot } from './batch-slots.ts';
+import { keptCopy } from './kept-rows.ts';
 import type { TableLayout } from './layout.ts';
-import type { Channel, ChannelStatus, SnowplowPorts } from './ports.ts';
+import type { Channel, ChannelStatus, KeptRows, SnowplowPorts } from './ports.ts';
 import type { ChannelFence } from './privacy/channel-fence.ts';
 import type { PrivacyRules } from './privacy/rules.ts';
 import type { ProblemLog } from './problem-log.ts';
 import type { MessageBatch, MessageReader, OnRejected } from './reader.ts';
+import type { RowBuffer } from './row-buffer.ts';
 import type { LoaderProgress } from './state.ts';
 import type { EventsTable } from './table.ts';
-import { type RowBatch, type TransformOptions, transformEvents } from './transform.ts';
+import { type TransformOptions, transformEvents } from './transform.ts';
 
 const BATCH_MS = SECOND_MS;
+/** How often a session that is ending asks for its last commits, since nothing is read meanwhile. */
+const LAST_COMMITS_MS = SECOND_MS / 4;
 /** How often an idle channel's token is checked, since a restore of the table moves it back. */
 const IDLE_CHECK_MS = 5 * MINUTE_MS;
 const COMMIT_TIMEOUT_MS = 3 * MINUTE_MS;
@@ -30,14 +34,16 @@ export interface LoaderContext {
   readonly privacy: PrivacyRules;
   readonly fence: ChannelFence;
   /** Bounds the fetches that are in memory at once. */
-  readonly fetchLimit: LimitFunction;
+  readonly withSlot: WithSlot;
   /** Whether so many bytes await their commit that no more may be read. */
   hasBackpressure(): boolean;
   /** Throws unless this loader is still the one that should be loading. */
   checkAssignment(): Promise<void>;
 }
 
-interface SentBatch extends Omit<MessageBatch, 'messages'>, Pick<RowBatch, 'body' | 'rows'> {
+interface SentBatch extends Omit<MessageBatch, 'messages'> {
+  readonly kept: KeptRows;
+  readonly rows: number;
   readonly badRows: number;
   readonly suppressed: number;
   readonly expired: number;
@@ -59,6 +65,7 @@ export class ChannelWriter {
   #committed: ChannelStatus = { token: undefined, errors: 0 };
   #readUntil: number | undefined;
   #statusReadAt = 0;
+  #acknowledgedAt = 0;
 
   constructor(name: string, reader: MessageReader, context: LoaderContext) {
     this.name = name;
@@ -67,7 +74,7 @@ export class ChannelWriter {
   }
 
   get bytesInFlight(): number {
-    return this.#sent.reduce((sum, { body }) => sum + body.length, 0);
+    return this.#sent.reduce((sum, { kept }) => sum + kept.bytes, 0);
   }
 
   /** The time up to which all is committed, once that is known. */
@@ -94,7 +101,7 @@ export class ChannelWriter {
   }
 
   async #session(shouldStop: (isDrained: boolean) => boolean): Promise<boolean> {
-    const { ports, table, fetchLimit, privacy, fence } = this.#context;
+    const { ports, table, withSlot, privacy, fence } = this.#context;
     const { clock } = ports;
     const { round } = fence;
     const layout = await table.ready();
@@ -111,7 +118,8 @@ export class ChannelWriter {
     this.openedInRound = round;
     const onRejected: OnRejected = async (batches, rejected) => {
       const transformed = [];
-      for (const it of batches) transformed.push({ ...it, ...(await this.#transform(it, layout)) });
+      for (const it of batches)
+        transformed.push({ ...it, kept: keptCopy((await this.#transform(it, layout)).body) });
       return this.#saveRejected(transformed, rejected, channel.opened);
     };
     await this.#reader.resume(channel.opened, onRejected, predecessors);
@@ -128,14 +136,17 @@ export class ChannelWriter {
       const began = clock.now();
       let more = false;
       if (shouldRead()) {
-        await fetchLimit(async () => {
+        await withSlot(async (buffer) => {
           if (!this.#context.hasBackpressure())
-            ({ more, newColumns } = await this.#send(channel, layout));
+            ({ more, newColumns } = await this.#send(channel, layout, buffer));
         });
       }
-      await this.#acknowledgeCommitted(channel);
+      // In a backlog, asking after every batch would leave the core idle until the answer.
+      if (!more || clock.now() - this.#acknowledgedAt >= BATCH_MS)
+        await this.#acknowledgeCommitted(channel);
       const shouldWait = shouldRead() ? !more : this.#sent.length > 0;
-      if (shouldWait) await clock.sleep(Math.max(0, began + BATCH_MS - clock.now()));
+      const periodMs = shouldRead() ? BATCH_MS : LAST_COMMITS_MS;
+      if (shouldWait) await clock.sleep(Math.max(0, began + periodMs - clock.now()));
     }
     if (newColumns.length > 0) await table.addColumns(newColumns, layout);
     return newColumns.length === 0 && this.#reader.isDrained;
@@ -153,15 +164,15 @@ export class ChannelWriter {
     return Promise.all(names.map(async (name) => (await stream.open(name, layout)).opened));
   }
 
-  async #transform(batch: MessageBatch, layout: TableLayout) {
+  async #transform(batch: MessageBatch, layout: TableLayout, buffer?: RowBuffer) {
     const { transformOptions, ports, privacy } = this.#context;
     const { messages, suppressed, expired } = await privacy.apply(batch.messages);
     const loadTime = isoTime(ports.clock.now());
-    const rows = transformEvents(messages, { ...transformOptions, layout }, loadTime);
+    const rows = transformEvents(messages, { ...transformOptions, layout }, loadTime, buffer);
     return { ...rows, suppressed, expired };
   }
 
-  async #send(channel: Channel, layout: TableLayout) {
+  async #send(channel: Channel, layout: TableLayout, buffer: RowBuffer) {
     const { ports } = this.#context;
     const readAt = ports.clock.now();
     const { batches, more, isStalled } = await this.#reader.read();
@@ -169,12 +180,13 @@ export class ChannelWriter {
     for (const batch of batches) {
       const { messages, ...details } = batch;
       this.#readUntil = batch.time;
-      const { bad, newColumns, ...sent } = await this.#transform(batch, layout);
+      const { bad, newColumns, body, ...counts } = await this.#transform(batch, layout, buffer);
       if (newColumns.length > 0) return { more, newColumns };
       // Bad rows first: once the token is committed, no one reads these messages again.
       await writeBadRows(ports, details, bad);
-      if (sent.rows > 0) await channel.append(sent.body, batch.token);
-      this.#sent.push({ ...details, ...sent, badRows: bad.length, sentAt: ports.clock.now() });
+      const kept = counts.rows > 0 ? await channel.append(body, batch.token) : keptCopy(body);
+      const sentAt = ports.clock.now();
+      this.#sent.push({ ...details, ...counts, kept, badRows: bad.length, sentAt });
     }
     if (!more) this.#readUntil = readAt;
     if (this.#sent.length === 0) this.#clearFault();
@@ -187,7 +199,7 @@ export class ChannelWriter {
   }
 
   async #saveRejected(
-    batches: readonly Pick<SentBatch, 'label' | 'time' | 'body'>[],
+    batches: readonly Pick<SentBatch, 'label' | 'time' | 'kept'>[],
     rejected: number,
     { lastError }: ChannelStatus,
   ) {
@@ -221,6 +233,7 @@ export class ChannelWriter {
     while (this.#sent[count]?.rows === 0) count++;
 
     const now = ports.clock.now();
+    this.#acknowledgedAt = now;
     for (const { rows, badRows, suppressed, expired, acknowledge } of this.#sent.splice(0, count)) {
       acknowledge(this.#committed);
       progress.days[isoDate(now)] = (progress.days[isoDate(now)] ?? 0) + rows;

@@ -1,5 +1,4 @@
 import { setMaxListeners } from 'node:events';
-import pLimit from 'p-limit';
 import { type Snowplow, topicOf } from '../../model/kinds/snowplow/settings.ts';
 import { LOG_LINES } from '../../model/log-lines.ts';
 import { SECOND_MS } from '../../model/time.ts';
@@ -9,6 +8,7 @@ import type { RunReport } from '../core/pipeline.ts';
 import { asProblems } from '../core/reports.ts';
 import { recordVersion } from '../core/runtime-version.ts';
 import type { StateStore } from '../core/state-store.ts';
+import { batchSlots } from './batch-slots.ts';
 import type { ChannelWriter } from './channel-writer.ts';
 import { type ChannelWriters, channelWritersOf } from './channel-writers.ts';
 import type { SnowplowPorts } from './ports.ts';
@@ -167,7 +167,7 @@ export class Loader {
       privacy: this.#privacy,
       fence: this.#fence,
       transformOptions: { maxColumns, readSchema: schemaReader(skipSchemas) },
-      fetchLimit: pLimit(FETCHES_AT_ONCE),
+      withSlot: batchSlots(FETCHES_AT_ONCE),
       hasBackpressure: () =>
         this.#writers.reduce((sum, writer) => sum + writer.bytesInFlight, 0) > MAX_BYTES_IN_FLIGHT,
       checkAssignment: () => this.#checkAssignment(),

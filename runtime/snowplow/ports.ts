@@ -17,10 +17,20 @@ export interface ChannelStatus {
   readonly lastError?: string | undefined;
 }
 
+/** A batch's rows, kept until its commit in case Snowflake rejects one. */
+export interface KeptRows {
+  /** The memory that they take, which is less than their length if they are compressed. */
+  readonly bytes: number;
+  read(): Promise<Buffer>;
+}
+
 export interface Channel {
   readonly opened: ChannelStatus;
-  /** Success is not yet a commit. After an error the outcome is unknown: open the channel again. */
-  append(rows: Buffer, token: string): Promise<void>;
+  /**
+   * Success is not yet a commit. After an error the outcome is unknown: open the channel again.
+   * The caller overwrites `rows` once the call has ended, so the result is a copy.
+   */
+  append(rows: Buffer, token: string): Promise<KeptRows>;
   status(): Promise<ChannelStatus>;
 }
 

@@ -18,6 +18,7 @@ import {
 } from './bad-rows.ts';
 import { Entities } from './entities.ts';
 import type { TableLayout } from './layout.ts';
+import { RowBuffer } from './row-buffer.ts';
 import type { SchemaReader } from './schemas.ts';
 
 const MAX_EVENT_BYTES = 1024 ** 2;
@@ -141,23 +142,26 @@ function toRow(
   return `${row}${entities.print()}}\n`;
 }
 
+/** The batch's body lies in `output`, and lasts until that is used again. */
 export function transformEvents(
   messages: readonly Uint8Array[],
   options: TransformOptions,
   loadTime: string,
+  output = new RowBuffer(),
 ): RowBatch {
   const start = `{"${LOAD_TSTAMP}":"${loadTime}"`;
   const newColumns = new Set<string>();
-  const rows: Buffer[] = [];
   const bad: BadRow[] = [];
+  output.clear();
   for (const { buffer, byteOffset, length } of messages) {
     const message = Buffer.from(buffer, byteOffset, length);
     const row =
       length > MAX_EVENT_BYTES
         ? tooLarge(message, MAX_EVENT_BYTES, loadTime)
         : toRow(message, options, start, newColumns);
-    if (typeof row === 'string') rows.push(Buffer.from(row));
+    if (typeof row === 'string') output.add(row);
     else bad.push(row);
   }
-  return { body: Buffer.concat(rows), rows: rows.length, bad, newColumns: [...newColumns] };
+  const rows = messages.length - bad.length;
+  return { body: output.rows, rows, bad, newColumns: [...newColumns] };
 }

@@ -1,5 +1,3 @@
-import { promisify } from 'node:util';
-import { constants, gzip } from 'node:zlib';
 import DataLoader from 'dataloader';
 import { z } from 'zod';
 import type { ObjectName } from '../../../model/names.ts';
@@ -8,6 +6,7 @@ import { systemClock } from '../../core/clock.ts';
 import { FirnError } from '../../core/errors.ts';
 import { type Database, Sql } from '../../ports/sql.ts';
 import type { Channel, ChannelStatus, StreamingIngest } from '../../snowplow/ports.ts';
+import { compressRows, keptCompressed } from './compressed-rows.ts';
 import type { StreamingClient } from './streaming-client.ts';
 
 /** A channel takes ten requests a second. */
@@ -95,7 +94,7 @@ export class SnowpipeStream implements StreamingIngest {
     let continuationToken = opened.next_continuation_token;
     let rateLimit = Promise.resolve();
     const append = async (rows: Buffer, token: string) => {
-      const body = await promisify(gzip)(rows, { level: constants.Z_BEST_SPEED });
+      const body = await compressRows(rows);
       await rateLimit;
       rateLimit = systemClock.sleep(BETWEEN_APPENDS_MS);
       // Snowflake's tutorial calls the token offsetToken, and its reference has the other two.
@@ -113,6 +112,7 @@ export class SnowpipeStream implements StreamingIngest {
         { idempotent: false },
       );
       continuationToken = appendedSchema.parse(reply).next_continuation_token;
+      return keptCompressed(body);
     };
     return { opened: opened.channel_status, append, status: () => this.#statuses.load(name) };
   }

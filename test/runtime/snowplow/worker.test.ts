@@ -116,6 +116,22 @@ test('while commits are slow, no more than 128 MiB and a few fetches are read', 
   );
 });
 
+test('a backlog asks for its commits once a second, and not after every batch', async () => {
+  const world = await running();
+  const big = Buffer.from(event(1, { page_url: 'x'.repeat(1e6) }));
+  const [log] = world.kafka.logs;
+  log.messages = range(100, 0).map((offset) => ({ offset, time: 0, value: big }));
+  log.end = 100;
+  await world.pass(MINUTE_MS);
+  const calls = world.calls.filter((call) => /^stream\.(append|status)/.test(call));
+  const sending = calls.slice(0, calls.lastIndexOf('stream.append'));
+  // Fifty batches take two seconds, at 20 ms for each fetch and each append.
+  expect(sending.filter((call) => call === 'stream.status').length).toSatisfy(
+    (asked) => asked >= 1 && asked <= 3,
+  );
+  expect(await world.status()).toMatchObject({ streams: [{ rows: 100 }] });
+});
+
 test('start: latest passes over old events once, and never again', async () => {
   const world = new SnowplowWorld(snowplowWith({ kafka: { ...KAFKA.kafka, start: 'latest' } }));
   for (const n of range(3)) {

@@ -3,6 +3,7 @@ import { snowplowNames } from '../../../model/kinds/snowplow/settings.ts';
 import { MINUTE_MS, SECOND_MS } from '../../../model/time.ts';
 import { snowflakeDialect } from '../../../runtime/adapters/snowflake/dialect.ts';
 import { snowflakeEvents } from '../../../runtime/adapters/snowflake/events.ts';
+import { keptCopy } from '../../../runtime/snowplow/kept-rows.ts';
 import { snowplowPipeline } from '../../../runtime/snowplow/pipeline.ts';
 import { LoaderService } from '../../../runtime/snowplow/service.ts';
 import { Gate } from '../gate.ts';
@@ -102,7 +103,11 @@ export class SnowplowWorld {
       let { turn, status: opened } = await gate.pass('stream.open', () => channels.open(name));
       const append = async (body, token) => {
         const sent = turn;
-        turn = await gate.pass('stream.append', () => channels.append(name, sent, body, token));
+        const kept = keptCopy(body);
+        const rows = await kept.read();
+        turn = await gate.pass('stream.append', () => channels.append(name, sent, rows, token));
+        assert(rows.equals(body), 'the rows were overwritten during their append');
+        return kept;
       };
       return {
         opened,

@@ -4,6 +4,7 @@ import type { ObjectName } from '../../../../model/names.ts';
 import { duckdbString } from '../../../../model/quoting.ts';
 import { messageOf } from '../../../core/errors.ts';
 import { type Database, type Row, Sql, sql, transaction } from '../../../ports/sql.ts';
+import { keptCopy } from '../../../snowplow/kept-rows.ts';
 import type { TableLayout } from '../../../snowplow/layout.ts';
 import type { Channel, EventsDialect, StreamingIngest } from '../../../snowplow/ports.ts';
 import { duckdbDialect } from '../duckdb/dialect.ts';
@@ -87,6 +88,7 @@ export class LocalStream implements StreamingIngest {
         }),
       );
       await rm(file);
+      return keptCopy(rows);
     };
     return { opened: await status(), append, status };
   }
