@@ -14,9 +14,11 @@ const log = { info() {}, warn: console.error, error: console.error };
 const ports = cloudSnowplowPorts(settings, await googleAccess('bench'), log);
 
 const statuses = {};
+let lastSentAt;
 async function call(_, path) {
   const [, name, token] = /channels\/(\w+)(?:.*offsetToken=([^&]+))?/.exec(path) ?? [];
   if (name) statuses[name] ??= {};
+  if (token) lastSentAt = performance.now();
   if (token)
     setTimeout(
       () =>
@@ -40,5 +42,11 @@ const { loads } = await snowplowPipeline(settings, {
   database,
   stateBucket: new MemoryBucket(ports.clock),
 }).run({ trigger: 'manual' });
-console.log(JSON.stringify({ count: loads[0].rows, seconds: (performance.now() - began) / 1000 }));
+console.log(
+  JSON.stringify({
+    count: loads[0].rows,
+    seconds: (performance.now() - began) / 1000,
+    sendingSeconds: (lastSentAt - began) / 1000,
+  }),
+);
 process.exit();

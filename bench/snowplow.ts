@@ -1,12 +1,15 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import path from 'node:path';
 import { startKafka } from '../test/conformance/support/kafka.ts';
 import { hasSamples, samplePath } from '../test/support/samples.ts';
 import { contexts, described, event, payload, snowplowConfig } from '../test/support/snowplow.ts';
 import { range } from '../test/support/world.ts';
-import { inFolder, rounded, selfTimed, sideBySide, verdict } from './support.ts';
+import { CAN_PIN, inFolder, rounded, selfTimed, sideBySide, verdict } from './support.ts';
 
 const BACKLOG = 50_000;
+/** The loader's target, as a share of its transform's rate. */
+const SHARE = 0.65;
 const filled = (names, value) =>
   Object.fromEntries(names.split(' ').map((name, at) => [name, value(at)]));
 
@@ -98,47 +101,67 @@ async function compareRates(folder) {
   console.table(rows);
 }
 
-async function compareBacklogs() {
-  const kafka = await startKafka();
-  const rows = [];
-  try {
-    for (const events of [BACKLOG, 10 * BACKLOG]) {
-      const topic = `events-${events}`;
-      await kafka.createTopic(topic, 4);
-      await kafka.producer(async (producer) => {
-        for (let first = 0; first < events; first += 250) {
-          const partition = (first / 250) % 4;
-          await producer.send({
-            messages: range(250, first).map((n) => ({
-              topic,
-              partition,
-              value: Buffer.from(webEvent(n)),
-            })),
-          });
-        }
-      });
-      const config = JSON.stringify(snowplowConfig({ kafka: { brokers: kafka.brokers, topic } }));
-      const { count, seconds, megabytes } = await selfTimed([
-        '--import',
-        'tsx',
-        'bench/snowplow-backlog.js',
-        config,
-      ]);
-      if (count !== events) throw new Error(`the loader loaded ${count} of ${events} events`);
-      rows.push({
-        backlog: events,
-        'a second': Math.round(count / seconds),
-        'peak MB': megabytes,
-        growth: rounded(megabytes / (rows[0]?.['peak MB'] ?? megabytes)),
+/** Puts the same events into four partitions and into a file. */
+async function makeBacklog(kafka, folder, events) {
+  const topic = `events-${events}`;
+  const file = path.join(folder, `${topic}.tsv`);
+  await kafka.createTopic(topic, 4);
+  await kafka.producer(async (producer) => {
+    for (let first = 0; first < events; first += 250) {
+      const partition = (first / 250) % 4;
+      const lines = range(250, first).map(webEvent);
+      appendFileSync(file, `${lines.join('\n')}\n`);
+      await producer.send({
+        messages: lines.map((line) => ({ topic, partition, value: Buffer.from(line) })),
       });
     }
+  });
+  const config = JSON.stringify(snowplowConfig({ kafka: { brokers: kafka.brokers, topic } }));
+  return { events, file, config };
+}
+
+async function compareWithTransform({ events, file, config }, onOneCore) {
+  const measure = (args) => async () => {
+    const result = await selfTimed(args, {}, { onOneCore });
+    if (result.count !== events)
+      throw new Error(`${args.join(' ')} made rows of ${result.count} of ${events} events`);
+    return result;
+  };
+  const { loader, transform } = await sideBySide({
+    loader: measure(['--import', 'tsx', 'bench/snowplow-backlog.js', config]),
+    transform: measure(['bench/snowplow-backlog-transform.js', file]),
+  });
+  const share = transform.seconds / loader.seconds;
+  return {
+    backlog: events,
+    cores: onOneCore ? 1 : availableParallelism(),
+    'loader a second': Math.round(events / loader.seconds),
+    'its transform': Math.round(events / transform.seconds),
+    share: rounded(share),
+    [`at least ${SHARE}`]: verdict(share >= SHARE),
+    'share until the last request': rounded(transform.seconds / loader.sendingSeconds),
+    'peak MB': loader.megabytes,
+  };
+}
+
+async function compareBacklogs(folder) {
+  const kafka = await startKafka();
+  try {
+    const small = await compareWithTransform(await makeBacklog(kafka, folder, BACKLOG), false);
+    const backlog = await makeBacklog(kafka, folder, 10 * BACKLOG);
+    const large = await compareWithTransform(backlog, false);
+    // The deployed worker has one core, which also has to compress and collect garbage.
+    const deployed = CAN_PIN ? [await compareWithTransform(backlog, true)] : [];
+    console.table([small, large, ...deployed]);
+    if (!CAN_PIN) console.log('One core is not measured, since that needs Linux.');
+    const growth = rounded(large['peak MB'] / small['peak MB']);
+    console.log(`Ten times the backlog takes ${growth} times the memory.`);
   } finally {
     kafka.stop();
   }
-  console.table(rows);
 }
 
 export default async function snowplow() {
   await inFolder(compareRates);
-  await compareBacklogs();
+  await inFolder(compareBacklogs);
 }

@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { run } from '../test/conformance/support/tools.ts';
@@ -43,12 +43,20 @@ export async function timed(program, args, { cwd = undefined, env = {} } = {}) {
   return { seconds, stdout, megabytes: Math.round(stderr.trim().split('\n').at(-1) / 1024) };
 }
 
-export const timedNode = (args, options = {}) =>
-  timed(process.execPath, ['--import', PEAK, ...args], options);
+export const CAN_PIN = process.platform === 'linux';
+const firstCore = () =>
+  /Cpus_allowed_list:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))[1];
+
+export function timedNode(args, { onOneCore = false, ...options } = {}) {
+  const nodeArgs = ['--import', PEAK, ...args];
+  return onOneCore
+    ? timed('taskset', ['--cpu-list', firstCore(), process.execPath, ...nodeArgs], options)
+    : timed(process.execPath, nodeArgs, options);
+}
 
 /** Runs a script that times itself and prints JSON. */
-export async function selfTimed(args, env = {}) {
-  const { stdout, megabytes } = await timedNode(args, { env });
+export async function selfTimed(args, env = {}, { onOneCore = false } = {}) {
+  const { stdout, megabytes } = await timedNode(args, { env, onOneCore });
   return { ...JSON.parse(stdout), megabytes };
 }
 
