@@ -4,6 +4,7 @@ import { checkConfig } from '../dist/model/config/check.js';
 import { histories } from '../dist/model/kinds/history/settings.js';
 import { googleAccess } from '../dist/runtime/adapters/google/access.js';
 import { historyPipeline } from '../dist/runtime/history/pipeline.js';
+import { HashKey } from '../dist/runtime/privacy/hash-key.js';
 import { cloudHistoryPorts } from '../dist/runtime/wiring/cloud/history.js';
 
 const [mode, config] = process.argv.slice(2);
@@ -34,7 +35,8 @@ async function archive() {
   const transfers = { scheduled: true, status: async () => ({ enabled: true }) };
   // No transfer runs here, so the table stays empty.
   const tables = { rowCount: async () => 0 };
-  const pipeline = historyPipeline(settings, { ...ports, transfers, tables });
+  const hashKey = async () => new HashKey('a key for this benchmark and no other', 'bench');
+  const pipeline = historyPipeline(settings, { ...ports, transfers, tables, hashKey });
   const { loads, problems } = await pipeline.run({ trigger: 'manual' });
   if (loads.length === 0) throw new Error(`nothing was archived: ${JSON.stringify(problems)}`);
   return loads[0].rows;
