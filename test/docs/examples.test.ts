@@ -12,6 +12,8 @@ const WITH_EXAMPLES = [
   'ga4',
   'sync',
   'history',
+  'history-messages',
+  'history-shaping',
   'snowplow',
   'privacy',
   'orchestration',
