@@ -15,7 +15,9 @@ const PAIR_OR_OTHER_ESCAPE = /\\ud[89ab]..\\ud[c-f]..|\\[^u]/gi;
 
 /** Checks the text, because the parsed value loses whatever a repeated key overwrote. */
 export const hasLoneSurrogate = (json: string): boolean =>
-  SURROGATE.test(json) && SURROGATE.test(json.replace(PAIR_OR_OTHER_ESCAPE, ''));
+  json.includes('\\') &&
+  SURROGATE.test(json) &&
+  SURROGATE.test(json.replace(PAIR_OR_OTHER_ESCAPE, ''));
 
 function countOf(text: string, character: string, enough: number): number {
   let count = 0;

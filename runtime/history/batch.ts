@@ -12,6 +12,7 @@ import {
   type FileMetadata,
   printMetadata,
 } from './files.ts';
+import { LineBuffer } from './lines.ts';
 import { MonthCounter } from './months.ts';
 import { type ConvertedEvent, type ConverterContext, eventConverter } from './rows.ts';
 
@@ -36,10 +37,9 @@ export class Batch {
   /** The time of the last message read. */
   messageTime: number | undefined;
   readonly #batchSize: number;
-  readonly #chunks: Buffer[] = [];
+  readonly #lines = new LineBuffer();
   readonly #deadLetters: string[] = [];
   readonly #months = new MonthCounter();
-  #text = '';
   #bytes = 0;
 
   constructor({ source, from, firstSeen }: Position, batchSize: number, layout?: string) {
@@ -74,8 +74,7 @@ export class Batch {
     this.messageTime = time;
     let written = LEAST_MESSAGE_BYTES;
     if ('line' in converted) {
-      this.#text += converted.line;
-      written = converted.line.length;
+      written = this.#lines.add(converted.line);
       metadata.rows++;
       metadata.unfit += converted.unfit;
       this.#months.add(converted.line, offset);
@@ -88,12 +87,6 @@ export class Batch {
     this.#bytes += Math.max(written, value?.length ?? 0);
   }
 
-  /** Moves the lines so far off the JavaScript heap. */
-  flush(): void {
-    this.#chunks.push(Buffer.from(this.#text));
-    this.#text = '';
-  }
-
   /** Writes the file, or adopts the one that is there. */
   async write(archive: Archive, table: string): Promise<EventsFile> {
     const metadata = { ...this.metadata, offsets: this.#months.offsets };
@@ -104,7 +97,7 @@ export class Batch {
     }
     const name = eventsFile(table, metadata.chain, metadata.from);
     const printed = printMetadata({ ...metadata, months: this.#months.printForMetadata() });
-    return eventsFileOf(await archive.create(name, Buffer.concat(this.#chunks.splice(0)), printed));
+    return eventsFileOf(await archive.create(name, this.#lines.take(), printed));
   }
 }
 
@@ -129,7 +122,6 @@ export function batchReader(
       const converted = convert({ topic, partition, offset, time, value, key, headers });
       batch.add(message, converted instanceof Promise ? await converted : converted);
     }
-    batch.flush();
   }
 
   return async (position) => {

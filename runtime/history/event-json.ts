@@ -11,8 +11,10 @@ const MAX_INTEGER_CHARACTERS = String(2n ** 64n).length;
 
 /** Numbers that JSON.parse accepts and a load job may not. A match inside a string is harmless. */
 const RISKY_NUMBER = /(?:^|[:,[])\s*-?(?:\d{19}|[\d.]+[eE]\+?\d{3})/;
-/** Numbers that a double may round, or print in another way. */
-const INEXACT_NUMBER = /(?:^|[:,[])\s*(?:-?\d+[.eE][\d.eE+-]+|-?\d{16,}|-0)\s*(?:[,\]}]|$)/;
+/** Finding either of these is several times quicker, and no risky number lacks both. */
+const [NINETEEN_DIGITS, LONG_EXPONENT] = [new RegExp('\\d'.repeat(19)), /[\d.][eE][+\d]\d\d/];
+/** Every number but a plain integer of up to 15 digits. A match inside a string is harmless. */
+const OTHER_NUMBER = /(?:^|[:,[])\s*(-?\d+[.eE][\d.eE+-]+|-?\d{16,}|-0)(?=\s*(?:[,\]}]|$))/g;
 /** The closing quote is optional, so that a text that is cut off is still scanned only once. */
 const STRING_OR_NOT_FINITE = /"[^"\\]*(?:\\.[^"\\]*)*"?|(NaN|-?Infinity)(?=\s*[,\]}])/gs;
 
@@ -60,12 +62,28 @@ export function textOf(bytes: Uint8Array): string {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString().trim();
 }
 
+const hasRiskyNumber = (json: string): boolean =>
+  (NINETEEN_DIGITS.test(json) || LONG_EXPONENT.test(json)) && RISKY_NUMBER.test(json);
+
+/** Whether a double would round one of the numbers, or print it in another way. */
+function hasInexactNumber(json: string): boolean {
+  for (const [, number] of json.matchAll(OTHER_NUMBER))
+    if (`${Number(number)}` !== number) return true;
+  return false;
+}
+
+/** Prints what `parseJson` gave. Native printing is ten times faster, unless it meets an exact number. */
+export function printJson(value: unknown): string {
+  const json = JSON.stringify(value);
+  return json.includes('"isLosslessNumber":true') ? `${stringify(value)}` : json;
+}
+
 const parseLosslessly = (json: string): unknown =>
   parse(json, null, { parseNumber: exactNumber, onDuplicateKey: ({ newValue }) => newValue });
 
 /** Parses JSON that was checked before it was archived, with every digit. */
 export const parseArchived = (json: string): unknown =>
-  INEXACT_NUMBER.test(json) ? parseLosslessly(json) : JSON.parse(json);
+  hasInexactNumber(json) ? parseLosslessly(json) : JSON.parse(json);
 
 /** `exact` keeps every digit. Native parsing is several times faster, so it goes first. */
 export function parseJson(text: string, exact: boolean): ParsedEvent {
@@ -75,8 +93,8 @@ export function parseJson(text: string, exact: boolean): ParsedEvent {
 
   // In valid JSON a line break is only ever white space.
   const oneLine = json.includes('\n') || json.includes('\r') ? json.replace(/[\r\n]+/g, ' ') : json;
-  const risky = RISKY_NUMBER.test(json);
-  if (!risky && !(exact && INEXACT_NUMBER.test(json))) return { event, payload: oneLine };
+  const risky = hasRiskyNumber(json);
+  if (!risky && !(exact && hasInexactNumber(json))) return { event, payload: oneLine };
   const exactEvent = parseLosslessly(json);
   return { event: exactEvent, payload: risky ? (stringify(exactEvent) ?? '') : oneLine };
 }

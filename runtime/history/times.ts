@@ -20,6 +20,8 @@ export interface TimeFormat {
 /** ISO 8601, and BigQuery's own spellings: slashes, single digits, and a zone by name or after a space. */
 const YEAR_FIRST =
   /^(\d{4})([-/])(\d\d?)\2(\d\d?)(?:[Tt ](\d\d?):(\d\d?)(?::(\d\d?)(?:[.,](\d+))?)? ?([Zz]|UTC|[+-]\d\d?(?::\d\d)?|[+-]\d{4}|[A-Z][A-Za-z]+\/[\w/+-]+)?)?$/;
+/** How most times are written, which is also how the archive has them. */
+const CANONICAL = /^[1-9]\d{3}-\d\d-\d\dT(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?Z$/;
 const MIDNIGHT = /T00:00:00(?:\.0+)?Z$/;
 
 /** BigQuery has the years 1 to 9999. */
@@ -83,7 +85,9 @@ function fromFields(fields: Readonly<Record<string, string | undefined>>): strin
 }
 
 function fromYearFirst(value: unknown): string | undefined {
-  const parts = typeof value === 'string' ? YEAR_FIRST.exec(value) : null;
+  if (typeof value !== 'string') return undefined;
+  if (CANONICAL.test(value) && isDate(value.slice(0, 10))) return value;
+  const parts = YEAR_FIRST.exec(value);
   if (!parts) return undefined;
   const [, year, , month, day, hour, minute, second, fraction, zone] = parts;
   return fromFields({ year, month, day, hour, minute, second, fraction, zone });

@@ -1,6 +1,7 @@
-import { isLosslessNumber, stringify } from 'lossless-json';
+import { isLosslessNumber } from 'lossless-json';
 import type { HistoryType } from '../../model/kinds/history/config.ts';
 import { decimalText, scaleDecimal } from './decimals.ts';
+import { printJson } from './event-json.ts';
 import { InvalidEvent } from './invalid-event.ts';
 import { dateReader, type TimeFormat, timestampReader } from './times.ts';
 
@@ -80,7 +81,7 @@ const ENCODERS = {
   FLOAT: float,
   NUMERIC: numeric,
   BOOLEAN: boolean,
-  JSON: (value: unknown) => stringify(value) ?? 'null',
+  JSON: printJson,
 };
 
 export function encoderFor(type: HistoryType, format: TimeFormat): Encoder {

@@ -9,7 +9,12 @@ export class MemoryArchive {
 
   async create(name, content, metadata) {
     if (!this.files.has(name))
-      this.files.set(name, { name, metadata, text: `${content}`, createdAt: this.clock.now() });
+      this.files.set(name, {
+        name,
+        metadata,
+        text: [content].flat().join(''),
+        createdAt: this.clock.now(),
+      });
     return this.files.get(name);
   }
 

@@ -1,6 +1,11 @@
 import { createHash } from 'node:crypto';
 import type { File, GetFilesOptions } from '@google-cloud/storage';
-import type { Archive, ArchivedFile } from '../../ports/archive.ts';
+import {
+  type Archive,
+  type ArchivedFile,
+  chunksOf,
+  type FileContent,
+} from '../../ports/archive.ts';
 import { unlessStatus } from './calls.ts';
 import { GcsAdapter } from './gcs-bucket.ts';
 
@@ -16,14 +21,15 @@ const archivedFileOf = ({ name, metadata }: File): ArchivedFile => ({
 export class GcsArchive extends GcsAdapter implements Archive {
   async create(
     name: string,
-    content: Buffer,
+    content: FileContent,
     metadata: Record<string, string>,
   ): Promise<ArchivedFile> {
     // The server checks this before it stores the file. The SDK would check later, and delete it.
-    const md5Hash = createHash('md5').update(content).digest('base64');
+    const chunks = chunksOf(content);
+    const md5Hash = chunks.reduce((md5, it) => md5.update(it), createHash('md5')).digest('base64');
     const file = this.bucket.file(name);
     const save = () =>
-      file.save(content, {
+      file.save(chunks, {
         resumable: false,
         validation: false,
         metadata: { md5Hash, metadata, contentType: 'application/x-ndjson' },

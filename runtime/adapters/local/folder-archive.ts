@@ -1,7 +1,12 @@
 import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import path from 'node:path';
 import type { Clock } from '../../core/clock.ts';
-import type { Archive, ArchivedFile } from '../../ports/archive.ts';
+import {
+  type Archive,
+  type ArchivedFile,
+  chunksOf,
+  type FileContent,
+} from '../../ports/archive.ts';
 import { listIfExists, readIfExists, writeAtomically } from './disk.ts';
 
 /** A folder that stands in for the archive bucket. The files' metadata is in `.metadata/`. */
@@ -26,7 +31,7 @@ export class FolderArchive implements Archive {
 
   async create(
     name: string,
-    content: Buffer,
+    content: FileContent,
     metadata: Record<string, string>,
   ): Promise<ArchivedFile> {
     const file = path.join(this.root, name);
@@ -34,7 +39,7 @@ export class FolderArchive implements Archive {
       // The metadata goes first: after a crash, metadata without a file is simply overwritten.
       const sidecar = JSON.stringify({ createdAt: this.#clock.now(), metadata });
       writeAtomically(this.#sidecar(name), sidecar);
-      writeAtomically(file, content);
+      writeAtomically(file, Buffer.concat(chunksOf(content)));
     }
     return this.#describe(name);
   }

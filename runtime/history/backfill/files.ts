@@ -8,6 +8,7 @@ import type { ArchivedFile } from '../../ports/archive.ts';
 import { layoutOf } from '../columns.ts';
 import { openContext } from '../converter-context.ts';
 import { ARCHIVE_FORMAT, type EventsFile, linesOf } from '../files.ts';
+import { LineBuffer } from '../lines.ts';
 import type { HistoryArchive, HistoryPorts } from '../ports.ts';
 import type { ConverterContext } from '../rows.ts';
 import { rowDeriver } from './rows.ts';
@@ -79,21 +80,22 @@ export class Backfill {
   async #copy(file: EventsFile): Promise<void> {
     const columns = new Set<string>();
     let unfit = 0;
-    const lines = linesOf(await this.#archive.read(file.name)).map((line, at) => {
+    const lines = new LineBuffer();
+    for (const [at, line] of linesOf(await this.#archive.read(file.name)).entries()) {
       try {
         const derived = this.#derive(line);
         unfit += derived.unfit.length;
         for (const name of derived.unfit) columns.add(name);
-        return Buffer.from(derived.line);
+        lines.add(derived.line);
       } catch (cause) {
         if (!(cause instanceof SyntaxError)) throw cause;
         const message = `line ${at + 1} of ${file.name} is not a row, so ${this.#table} is left as it was`;
         throw new FirnError('bad-data', message, 'restore the file, or cancel the reload');
       }
-    });
+    }
     const named = [...columns].slice(0, NAMED_COLUMNS).join(' ');
     const metadata = { format: ARCHIVE_FORMAT, unfit: `${unfit}`, columns: named };
-    const copy = await this.#archive.create(this.nameOf(file), Buffer.concat(lines), metadata);
+    const copy = await this.#archive.create(this.nameOf(file), lines.take(), metadata);
     this.#copies.set(copy.name, copy);
   }
 

@@ -1,10 +1,9 @@
-import { stringify } from 'lossless-json';
 import { declaredColumns, fieldOfColumn } from '../../../model/kinds/history/columns.ts';
 import type { HistoryColumn, HistoryTopic } from '../../../model/kinds/history/config.ts';
 import { WILDCARD } from '../../../model/kinds/history/fields.ts';
 import { isRecord, type JsonRow, jsonOf } from '../../core/json.ts';
 import { type ColumnWriter, columnWriter, isTooLong, lineEnd, PAYLOAD_MEMBER } from '../columns.ts';
-import { parseArchived } from '../event-json.ts';
+import { parseArchived, printJson } from '../event-json.ts';
 import { InvalidEvent } from '../invalid-event.ts';
 import type { EventParts } from '../messages/event.ts';
 import type { ConverterContext } from '../rows.ts';
@@ -61,7 +60,7 @@ export function rowDeriver(topic: HistoryTopic, { hashKey, schemaColumns }: Conv
       shape(parts);
       value = path !== undefined && isRecord(part) ? archived(part, path) : parts.key;
     }
-    return value === null ? '' : `,"${column.name}":${stringify(value)}`;
+    return value === null ? '' : `,"${column.name}":${printJson(value)}`;
   }
 
   const writers = columns.map((column): [HistoryColumn, ColumnWriter] => [
@@ -80,10 +79,7 @@ export function rowDeriver(topic: HistoryTopic, { hashKey, schemaColumns }: Conv
     };
     shape?.(parts);
     const { timestamp, kafka_topic, kafka_partition, kafka_offset } = row;
-    const start = `${stringify({ timestamp, kafka_topic, kafka_partition, kafka_offset })}`.slice(
-      0,
-      -1,
-    );
+    const start = printJson({ timestamp, kafka_topic, kafka_partition, kafka_offset }).slice(0, -1);
     const unfit: string[] = [];
     const members = writers.map(([column, write]) => {
       const isGone = column.from === 'key' ? key === undefined : headers === undefined;

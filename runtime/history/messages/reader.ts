@@ -99,7 +99,8 @@ export class MessageReader {
   value(bytes: Uint8Array, { headers }: KafkaEvent, exact: boolean): ReadValue {
     let decoded = this.#decode(bytes, headerNamed(headers, VALUE_SCHEMA_HEADER));
     let parsed = parseEvent(decoded?.json ?? bytes, exact);
-    if (!this.#topic.envelope) return { ...parsed, fields: decoded?.fields ?? NO_FIELDS };
+    if (!this.#topic.envelope)
+      return { event: parsed.event, payload: parsed.payload, fields: decoded?.fields ?? NO_FIELDS };
     const unwrapped = decoded ? undefined : this.#fromConnect(parsed.event);
     if (unwrapped) [decoded, parsed] = [unwrapped, parseEvent(unwrapped.json, exact)];
     ensureEnvelope(parsed.event);

@@ -1,4 +1,4 @@
-import { isInteger, isLosslessNumber, stringify } from 'lossless-json';
+import { isInteger, isLosslessNumber } from 'lossless-json';
 import type { HistoryTopic } from '../../../model/kinds/history/config.ts';
 import {
   type FieldSource,
@@ -8,6 +8,7 @@ import {
 } from '../../../model/kinds/history/fields.ts';
 import { isRecord } from '../../core/json.ts';
 import { type HashKey, isHash } from '../../privacy/hash-key.ts';
+import { printJson } from '../event-json.ts';
 import { ROW_IMAGES } from '../messages/debezium.ts';
 import type { EventParts } from '../messages/event.ts';
 
@@ -48,8 +49,9 @@ export function replaceAt(node: unknown, steps: readonly string[], replace: Repl
     });
   }
   if (!isRecord(node)) return node;
-  for (const key of UNDECODED) delete node[key];
+  for (const key of UNDECODED) if (key in node) delete node[key];
   for (const key of Object.keys(node)) {
+    if (step !== WILDCARD && !key.toLowerCase().startsWith(step)) continue;
     const readings = [stepsBelow(key, steps)];
     // A wildcard also stands for a whole key with dots, such as an address in a map.
     if (step === WILDCARD && key.includes('.')) readings.push(steps.slice(1));
@@ -97,6 +99,6 @@ export function eventShaper(topic: HistoryTopic, key: HashKey | undefined) {
     exclude(parts);
     hash(parts);
     // Always printed anew: the text may hold a value that a repeated key has overwritten.
-    parts.payload = parts.value && (stringify(parts.value) ?? null);
+    parts.payload = parts.value && printJson(parts.value);
   };
 }
