@@ -6,7 +6,7 @@ import { VERSION } from '../../model/version.ts';
 import { historyPipeline } from '../../runtime/history/pipeline.ts';
 import { range } from '../support/world.ts';
 import { QUICK } from './support/cloud.ts';
-import { NEVER } from './support/front.ts';
+import { Front, forward, NEVER } from './support/front.ts';
 import { startFunction } from './support/function.ts';
 import { googleError } from './support/google.ts';
 import { deployHistory, exportArchive, followRowCounts } from './support/history.ts';
@@ -88,6 +88,65 @@ test('two consumers that cut their batches differently double nothing', async ()
   expect(cloud.google.seen(WRITE_EVENTS).length).toBeGreaterThan(
     (await cloud.ports.archive.list('events/')).length + 2,
   );
+});
+
+/** Gives a function the tokens of its own account, from a loopback server in the metadata's place. */
+async function withOwnAccount({ stacks, env }, more = {}) {
+  const metadata = await new Front(({ line }) => ({
+    headers: { 'metadata-flavor': 'Google' },
+    body: /identity.*audience=(.*)/.exec(line)?.[1] ?? '{"access_token":"own","expires_in":3600}',
+    status: /identity|token/.test(line) ? 200 : 404,
+  })).listen();
+  const account = {
+    GOOGLE_OAUTH_ACCESS_TOKEN: '',
+    GOOGLE_CLOUD_PROJECT: 'acme-data',
+    METADATA_SERVER_DETECTION: 'assume-present',
+    GCE_METADATA_HOST: new URL(metadata.url).host,
+  };
+  return { stacks, env: { ...env, ...account, ...more } };
+}
+
+test('two instances of the bundle share a backlog, also when one is killed after a write', async () => {
+  const cloud = await deploy({ batchSize: 50, consumers: 2 }, 4);
+  const other = await startFunction(cloud, { kind: 'history' });
+  const gateway = await new Front((request) =>
+    forward(other.url, request).catch(() => ({ status: 503 })),
+  ).listen();
+  const deployed = await withOwnAccount(cloud, { FIRN_FUNCTION_URL: gateway.url });
+  const consumer = await startFunction(deployed, { kind: 'history' });
+  const writers = () => cloud.google.seen(WRITE_EVENTS).map(({ headers }) => headers.authorization);
+
+  await cloud.send(range(800));
+  expect(await consumer.wake()).toMatchObject({ status: 200, outcome: 'finished' });
+  expect(writers().toSorted()).toEqual(
+    ['dummy', 'own'].flatMap((it) => Array(8).fill(`Bearer ${it}`)),
+  );
+  expect(gateway.requests.map(({ headers }) => headers.authorization)).toEqual([
+    `Bearer ${gateway.url}`,
+  ]);
+
+  await cloud.send(range(800, 801));
+  const killOther = async ({ headers }, pass) => {
+    const reply = await pass();
+    if (headers.authorization === 'Bearer dummy') other.kill();
+    return reply;
+  };
+  cloud.google.script(WRITE_EVENTS, killOther, Infinity);
+  expect(await consumer.wake()).toMatchObject({ status: 200, outcome: 'finished' });
+  expect(consumer.logs()).toContainEqual(
+    expect.objectContaining({ message: 'backlog not shared' }),
+  );
+  expect(await cloud.archived()).toEqual(range(1600));
+  expect((await cloud.pipeline.status()).streams).toMatchObject([{ rows: 1600, behind: 0 }]);
+});
+
+test('a batch that is filtered out whole is an empty file, which moves the partition on', async () => {
+  const cloud = await deployHistory(kafka, { topic: { filter: [{ path: 'n', notIn: [1] }] } });
+  await cloud.send([1]);
+  expect(await cloud.run()).toMatchObject({ loads: [{ rows: 0, filtered: 1 }], problems: [] });
+  expect(await cloud.ports.archive.list('events/')).toMatchObject([
+    { bytes: 0, metadata: { end: '1' } },
+  ]);
 });
 
 test('a broker that throttles is read to its end, by the consumer, the doctor and the estimate', async () => {
