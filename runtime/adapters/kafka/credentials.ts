@@ -2,7 +2,7 @@ import type { ConnectionOptions, SASLOptions } from '@platformatic/kafka';
 import type { KafkaConfig } from '../../../model/config/kafka.ts';
 import { CLIENT_ROLE } from '../../../model/managed-kafka.ts';
 import { clientTokens } from '../login/client-credentials.ts';
-import { type LoginSecret, readLoginSecret, userOf } from '../login/secret.ts';
+import { certificatesOf, type LoginSecret, readLoginSecret, userOf } from '../login/secret.ts';
 import type { LoginSources } from '../login/tokens.ts';
 import { googleKafkaToken } from './google-token.ts';
 import { type BearerLogin, oauthBearer } from './oauth-bearer.ts';
@@ -47,7 +47,7 @@ export async function connectionOptions(
   const sasl = await saslOptions(kafka, secret, sources);
   const tls = kafka.tls ?? (kafka.secret !== undefined || kafka.oauth !== undefined);
   return {
-    ...(tls && { tls: secret.certificates, tlsServerName: true }),
+    ...(tls && { tls: certificatesOf(secret), tlsServerName: true }),
     ...(sasl && { sasl }),
   };
 }

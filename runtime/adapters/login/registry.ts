@@ -3,7 +3,13 @@ import { REGISTRY_ROLE } from '../../../model/managed-kafka.ts';
 import { FirnError } from '../../core/errors.ts';
 import { basicLogin } from '../http/request.ts';
 import { clientTokens } from './client-credentials.ts';
-import { type Certificates, type LoginSecret, readLoginSecret, userOf } from './secret.ts';
+import {
+  type Certificates,
+  certificatesOf,
+  type LoginSecret,
+  readLoginSecret,
+  userOf,
+} from './secret.ts';
 import { type LoginSources, TOKEN_TEXT } from './tokens.ts';
 
 export interface RegistryLogin {
@@ -37,7 +43,7 @@ export async function registryLogin(
   { readSecret, googleToken, timeoutMs }: LoginSources,
 ): Promise<RegistryLogin> {
   const secret = await readLoginSecret(id, readSecret);
-  const { certificates } = secret;
+  const certificates = certificatesOf(secret);
   if (oauth === undefined) {
     const headers = fixedHeaders(secret);
     const remedy = id

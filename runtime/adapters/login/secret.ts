@@ -35,7 +35,8 @@ function parse(id: string, text: string): Fields {
 }
 
 /** Node ignores a `ca` that is no PEM and a `cert` with no key, and the handshake then says little. */
-function checkCertificates(id: string, { ca, cert, key }: Certificates): void {
+export function certificatesOf({ id, username, certificates }: LoginSecret): Certificates {
+  const { ca, cert, key } = certificates;
   const refuse = (why: string) =>
     new FirnError(
       'denied',
@@ -43,12 +44,14 @@ function checkCertificates(id: string, { ca, cert, key }: Certificates): void {
       'store ca, cert and key as PEM text, and the key without a passphrase',
     );
   if (ca && !ca.includes('-----BEGIN ')) throw refuse('has a ca that is not PEM');
-  if (!cert !== !key) throw refuse('has only one of cert and key');
+  // Beside a password, half a pair does no harm.
+  if (!username && !cert !== !key) throw refuse('has only one of cert and key');
   try {
-    if (cert) createSecureContext({ cert, key });
+    if (cert && key) createSecureContext({ cert, key });
   } catch (error) {
     throw refuse(`has a cert and key that cannot be used: ${messageOf(error)}`);
   }
+  return certificates;
 }
 
 export async function readLoginSecret(
@@ -60,7 +63,6 @@ export async function readLoginSecret(
     id,
     await readSecret(id),
   );
-  checkCertificates(id, certificates);
   return { id, username, password, token, clientId, clientSecret, certificates };
 }
 

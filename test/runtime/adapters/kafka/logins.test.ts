@@ -43,6 +43,15 @@ test.each([
   expect('tls' in (await connectionOptions(config, sources))).toBe(expected);
 });
 
+test.each([
+  [{ ca: 'unused' }, false],
+  [{ cert: 'with no key' }, true],
+])('a password works beside %j, with tls: %s', async (stray, tls) => {
+  const readSecret = async () => JSON.stringify({ username: 'a', password: 'b', ...stray });
+  const { sasl } = await connectionOptions({ sasl: 'PLAIN', secret: 'kafka', tls }, { readSecret });
+  expect(sasl).toEqual({ mechanism: 'PLAIN', username: 'a', password: 'b' });
+});
+
 /** Logs in to a broker that gives `reply(message)` as the arguments of its callback. */
 async function logIn(reply, connection = new EventEmitter()) {
   const { sasl } = await connectionOptions(KEYLESS, sources);
