@@ -2,6 +2,7 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { exportJWK, generateKeyPair, SignJWT } from 'jose';
+import pRetry from 'p-retry';
 import { startHttp } from '../../support/http-server.ts';
 import { KAFKA_JARS, SASL_USER, startKafka } from './kafka.ts';
 import { run, script, tool } from './tools.ts';
@@ -64,7 +65,7 @@ export async function startKafkaWithLogins() {
   ]);
   const { username, password } = SASL_USER;
   const bearer = `${SECURITY}.oauthbearer.OAuthBearerLoginModule required;`;
-  const kafka = await startKafka({
+  const options = {
     classPath: [KAFKA_JARS, folder].join(path.delimiter),
     javaOptions: [`-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls=${provider.url}/keys`],
     formatOptions: SCRAM.flatMap((it) => [
@@ -87,11 +88,22 @@ ${SCRAM.map((it) => `listener.name.scram.${it.toLowerCase()}.sasl.jaas.config=${
 listener.name.mutual.ssl.client.auth=required
 listener.name.mutual.ssl.truststore.type=PEM
 listener.name.mutual.ssl.truststore.location=${folder}/cert.pem`,
+  };
+  function cleanUp() {
+    provider.stop();
+    rmSync(folder, { recursive: true, force: true });
+  }
+  // The broker binds its seven ports long after they were found free, and ends if one is taken.
+  const kafka = await pRetry(() => startKafka(options), {
+    retries: 1,
+    onFailedAttempt: ({ error }) => console.warn(error),
+  }).catch((error) => {
+    cleanUp();
+    throw error;
   });
   function stop() {
     kafka.stop();
-    provider.stop();
-    rmSync(folder, { recursive: true, force: true });
+    cleanUp();
   }
   return { kafka, provider, certificate, stop };
 }

@@ -132,7 +132,7 @@ ${settings}
   };
   await kafka.start().catch((error) => {
     if (server) kafka.stop();
-    throw error;
+    throw new Error(`the broker did not start:\n${server?.output ?? ''}`, { cause: error });
   });
   return kafka;
 }
