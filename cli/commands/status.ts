@@ -5,7 +5,13 @@ import { reasonsForAttention } from '../text/attention.ts';
 import { formatTable, print, problemLines, warn } from '../text/output.ts';
 import { reloadLine } from '../text/reload.ts';
 import { retentionLine } from '../text/retention.ts';
-import { headline, STREAM_COLUMNS, streamRow, unloadedLines } from '../text/status.ts';
+import {
+  headline,
+  leftOutLines,
+  STREAM_COLUMNS,
+  streamRow,
+  unloadedLines,
+} from '../text/status.ts';
 import { versionWarnings } from '../text/version.ts';
 
 function describe(status: Status & { name: string }) {
@@ -14,7 +20,7 @@ function describe(status: Status & { name: string }) {
   return [
     `${name}: ${headline(status)}`,
     formatTable(STREAM_COLUMNS, streams.map(streamRow)).replace(/^/gm, '  '),
-    ...unloadedLines(streams).map((line) => `  ${line}`),
+    ...[...unloadedLines(streams), ...leftOutLines(streams)].map((line) => `  ${line}`),
     ...erasures.map(({ id, requestedAt }) => `  erasure ${id}: open since ${requestedAt}`),
     ...retention.map((it) => `  ${retentionLine(it)}`),
     ...reloads.map((reload) => `  ${reloadLine(reload)}`),

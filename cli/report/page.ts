@@ -1,7 +1,13 @@
 import type { Problem, StreamStatus } from '../../runtime/core/pipeline.ts';
 import { formatCount } from '../text/output.ts';
 import { reloadLine } from '../text/reload.ts';
-import { headline, STREAM_COLUMNS, streamRow, unloadedLines } from '../text/status.ts';
+import {
+  headline,
+  leftOutLines,
+  STREAM_COLUMNS,
+  streamRow,
+  unloadedLines,
+} from '../text/status.ts';
 import { bars, calendar, formatBilled } from './charts.ts';
 import { html } from './html.ts';
 import { gapsLine } from './missing-days.ts';
@@ -40,7 +46,12 @@ function section(pipeline: RankedPipeline, maxDays: number) {
   const unread = streams.flatMap(({ name: stream, behind }) =>
     behind ? [`${stream} is ${formatCount(behind, 'message')} behind its topic`] : [],
   );
-  const notes = [...unread, ...unloadedLines(streams), ...reloads.map(reloadLine)];
+  const notes = [
+    ...unread,
+    ...unloadedLines(streams),
+    ...leftOutLines(streams),
+    ...reloads.map(reloadLine),
+  ];
   const rows = streams.map((stream) => streamRow(stream).map(prose));
   return html`<section id="${anchorOf(pipeline)}">
 <h2>${name} <small>${kind}</small> ${badge(condition)}</h2>

@@ -56,13 +56,20 @@ export const streamRow = (stream: StreamStatus): string[] => [
 /** What a stream has not loaded. */
 export const unloadedLines = (streams: readonly StreamStatus[]): string[] =>
   streams
-    .flatMap(({ name, deadLetters, badRows, rejected, lost, filtered, unfit }) => [
+    .flatMap(({ name, deadLetters, badRows, rejected, lost }) => [
       deadLetters &&
         `${name} has ${formatCount(deadLetters, 'dead letter')}; \`firn replay\` tries them again`,
       badRows && `${name} has ${formatCount(badRows, 'bad row')}, under bad-rows/ in its bucket`,
       rejected &&
         `Snowflake rejected ${formatCount(rejected, 'row')} of ${name}; their batches are under rejected/`,
       lost && `${name} lost ${formatCount(lost, 'offset')} to retention before they were read`,
+    ])
+    .filter((line) => typeof line === 'string');
+
+/** What a stream has left out as its config asks, which is no fault. */
+export const leftOutLines = (streams: readonly StreamStatus[]): string[] =>
+  streams
+    .flatMap(({ name, filtered, unfit }) => [
       filtered && `the filter of ${name} has left out ${formatCount(filtered, 'event')}`,
       unfit &&
         `${formatCount(unfit, 'value')} of ${name} did not fit a column from its schema; see payload`,
