@@ -3,6 +3,7 @@ import { BigqueryDataset } from '@cdktf/provider-google/lib/bigquery-dataset/ind
 import { BigqueryDatasetAccessA } from '@cdktf/provider-google/lib/bigquery-dataset-access/index.js';
 import { BigqueryTable } from '@cdktf/provider-google/lib/bigquery-table/index.js';
 import { Sleep } from '@cdktf/provider-time/lib/sleep/index.js';
+import { dependable } from 'cdktf';
 import { Construct } from 'constructs';
 import { keyFor } from '../../model/keys/keys.ts';
 import { tableColumns } from '../../model/kinds/history/columns.ts';
@@ -98,13 +99,16 @@ class HistoryPipeline extends Construct {
     if (settings.archiveRetention) grantDeletes(this, bucket, consumer);
 
     const everyMinutes = settings.interval / MINUTE_MS;
-    new WakeUp(this, 'wake-up', {
+    const { config } = new WakeUp(this, 'wake-up', {
       kind: 'history',
       settings,
       alerts,
       everyMinutes,
       after: transfers,
     });
+    // The consumer acts on its config at once. Older code would pass over a field list that it does
+    // not know, and a row must not have a column before its table does.
+    config.dependsOn = transfers.map((transfer) => dependable(transfer));
   }
 }
 

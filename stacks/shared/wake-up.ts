@@ -22,6 +22,8 @@ export interface WakeUpProps {
 
 /** A pipeline's config object, and unless its schedule is external, the Scheduler job that wakes it. */
 export class WakeUp extends Construct {
+  readonly config: TerraformResource;
+
   constructor(scope: Construct, id: string, props: WakeUpProps) {
     super(scope, id);
     const { kind, settings, alerts, everyMinutes } = props;
@@ -30,6 +32,7 @@ export class WakeUp extends Construct {
     const names = googleNames(deployment);
 
     const config = settingsObject(this, kind, settings);
+    this.config = config;
 
     if (settings.schedule === 'external') return;
 

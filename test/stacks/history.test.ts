@@ -30,6 +30,10 @@ test('minimal', async () => {
       write_disposition: 'APPEND',
     },
   });
+  const config = resourcesOf(stacks, 'google_storage_bucket_object').find(({ name }) =>
+    name.startsWith('config/'),
+  );
+  expect(config.depends_on).toEqual([expect.stringContaining('data_transfer_config')]);
   expect(only('google_storage_bucket').lifecycle_rule).toBeUndefined();
   expect(only('google_cloud_scheduler_job').schedule).toMatch(/-59\/2 /);
 });
