@@ -9,7 +9,7 @@ import { bucketLocationFor } from '../../locations.ts';
 import type { LockEntry } from '../../lock/entry.ts';
 import type { Kind } from '../kind.ts';
 import { declaredColumns } from './columns.ts';
-import { historySchema } from './config.ts';
+import { type HistoryTopic, historySchema } from './config.ts';
 import { historyRetentions } from './retention.ts';
 import { historyProblems } from './rules.ts';
 import { activeTopics, type History, histories, historyNames, TRANSFER_API } from './settings.ts';
@@ -67,12 +67,16 @@ function* historyEntries(settings: History): Generator<LockEntry> {
   }
 }
 
+/** A listing of the columns from schemas is billed as a write, and so is the check of the hash key. */
+const writesOf = ({ columnsFromSchema = false, hashFields = [] }: HistoryTopic): number =>
+  2 + Number(columnsFromSchema) + Number(hashFields.length > 0);
+
 function historyUsage(settings: History, { rows, bytes }: Volume): Usage {
   const wakeUps = timesAMonth(settings.interval);
   return {
     functionSeconds: wakeUps * CHECK_SECONDS + (DAYS_A_MONTH * rows) / CONSUMER_ROWS_A_SECOND,
     bucketReads: 2 * wakeUps,
-    bucketWrites: wakeUps * (2 + 2 * activeTopics(settings).length),
+    bucketWrites: wakeUps * activeTopics(settings).reduce((sum, it) => sum + writesOf(it), 2),
     bucketBytes: DAYS_A_MONTH * bytes,
     bigQueryBytes: DAYS_A_MONTH * bytes,
     schedulerJobs: Number(settings.schedule !== 'external'),
