@@ -99,6 +99,7 @@ async function compare(events, servers) {
       JSON: by('archive', json),
       Avro: by('archive', framed),
       'JSON, shaped': by('archive', { ...json, ...SHAPED }),
+      'a backfill': by('backfill', { ...json, columns: SHAPED.columns }),
     },
     REPEATS,
   );
