@@ -4,7 +4,7 @@ import { eventConverter } from '../../runtime/history/rows.ts';
 import { HASH_KEY } from '../simulation/history/world.ts';
 import { historyWith } from './config.ts';
 
-export const SENT = Date.parse('2026-03-10T12:00:00Z');
+const SENT = Date.parse('2026-03-10T12:00:00Z');
 export const REGISTRY = { schemaRegistry: { url: 'https://registry.example.com' } };
 
 const bytesOf = (content) => {
@@ -13,7 +13,7 @@ const bytesOf = (content) => {
 };
 
 /** Text and bytes stand for themselves, and anything else for its JSON. */
-export const messageOf = ({ value, key = undefined, headers = [] }) => ({
+const messageOf = ({ value, key = undefined, headers = [] }) => ({
   value: bytesOf(value),
   key: bytesOf(key),
   headers: headers.map((header) => header.map(bytesOf)),

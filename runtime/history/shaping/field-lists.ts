@@ -37,7 +37,7 @@ function stepsBelow(key: string, steps: readonly string[]): readonly string[] | 
 }
 
 /** Replaces whatever any reading of the path finds, and returns what takes the place of `node`. */
-export function replaceAt(node: unknown, steps: readonly string[], replace: Replace): unknown {
+function replaceAt(node: unknown, steps: readonly string[], replace: Replace): unknown {
   const [step] = steps;
   if (step === undefined) return replace(node);
   if (Array.isArray(node)) {

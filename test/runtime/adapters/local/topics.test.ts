@@ -120,3 +120,34 @@ test.each(['\n', ''])('a line past the limit is refused, ended by %j', async (en
   const file = new Project().write('a', `${'x'.repeat(5_000_001)}${end}`);
   await expect(readLines(file).next()).rejects.toThrow('a line of over 5000000 characters');
 });
+
+test('a file of records gives keys, headers, bytes and tombstones, however it was saved', async () => {
+  const { topics, write } = folderTopic();
+  const lines = [
+    '{"key":"é","headers":{"h":"x","none":null},"value":{"n":9007199254740993}}',
+    '{"key":{"id":1},"value":null}',
+    '{"keyBase64":"YQ==","valueBase64":"Yg=="}',
+  ];
+  write('a.records.jsonl', Buffer.from(`\ufeff${lines.join('\r\n')}`, 'utf16le'));
+  const { messages } = await topics.fetch((await topics.partitions('t'))[0], 0);
+  const text = (bytes) => bytes && String(bytes);
+  expect(messages.map((it) => [it.key, it.value, ...it.headers.flat()].map(text))).toEqual([
+    ['é', '{"n":9007199254740993}', 'h', 'x', 'none', null],
+    ['{"id":1}', null],
+    ['a', 'b'],
+  ]);
+});
+
+test.each([
+  ['{"id":1}', 'Unrecognized key: "id"'],
+  ['{"key":"a"}', 'it needs one of value and valueBase64'],
+  ['{"valueBase64":"?"}', 'valueBase64: Invalid base64'],
+  ['{"value":', 'is not a record'],
+])('the record %s is refused by its number, and can be corrected', async (line, why) => {
+  const { topics, write } = folderTopic();
+  write('a.records.jsonl', `{"value":{}}\n${line}\n`);
+  await expect(topics.partitions('t')).rejects.toThrow(/^message 2 of .*a.records.jsonl/);
+  await expect(topics.partitions('t')).rejects.toThrow(why);
+  write('a.records.jsonl', '{"value":{}}\n{"value":{}}\n');
+  expect(await topics.partitions('t')).toMatchObject([{ end: 2 }]);
+});
