@@ -52,6 +52,16 @@ from_maven() {
     dependency:copy-dependencies -DoutputDirectory="$tools/$1"
 }
 
+unpack_artifact() {
+  mvn --quiet --batch-mode dependency:copy -Dartifact="$2" -DoutputDirectory="$tools/$1"
+  (cd "$tools/$1" && tar --extract --file ./*.tar.gz && rm ./*.tar.gz)
+}
+
+# from_maven_archive NAME ARTIFACT: a program that its makers publish whole, as one archive.
+from_maven_archive() {
+  once "$1" "$2" unpack_artifact "$@"
+}
+
 from_npm() {
   once npm "$*" npm install --silent --ignore-scripts --prefix "$tools/npm" "$@"
 }
@@ -70,6 +80,7 @@ conda_tools() {
   from_conda terragrunt terragrunt=1.0.6 tflint=0.62.1
   from_conda gh gh=2.102.0
   from_conda actionlint actionlint=1.7.12 shellcheck=0.11.0
+  from_conda postgresql postgresql=18.6
 }
 
 go_tools() {
@@ -80,6 +91,8 @@ go_tools() {
 
 java_tools() {
   from_maven kafka
+  from_maven debezium
+  from_maven_archive apicurio io.apicurio:apicurio-registry-app:2.3.1.Final:tar.gz:all
 }
 
 python_tools() {
@@ -88,6 +101,7 @@ python_tools() {
   from_pypi sqlfluff
   from_pypi dbt
   from_pypi airflow
+  from_pypi confluent
 }
 
 node_tools() {
