@@ -12,6 +12,9 @@ import { resourcesOf, synth } from '../../support/synth.ts';
 import { applyBuckets, QUICK } from './cloud.ts';
 import { exportedFile, googleFront, makeDataset } from './google.ts';
 
+/** Outlasts a broker's restart. */
+const PATIENT = { ...QUICK, retries: 6, firstRetryMs: 100 };
+
 /** Data Transfer has no emulator. These replies record what is asked, and load nothing. */
 function scriptTransfer(google, { display_name }) {
   const config = { name: 'projects/1/locations/us/transferConfigs/c', displayName: display_name };
@@ -31,8 +34,9 @@ function scriptTransfer(google, { display_name }) {
   reply(/^PATCH .*\/c\?updateMask=disabled/, ({ json }) => Object.assign(config, json));
 }
 
-/** One topic on the broker, and its pipeline on the emulators, under names of their own. */
-export async function deployHistory(kafka, { pipeline = {}, topic = {}, partitions = 1 }) {
+/** A pipeline on the emulators under a name of its own, with a new topic unless `topic` names one. */
+export async function deployHistory(kafka, options) {
+  const { pipeline = {}, topic = {}, partitions = 1, retryPolicy = PATIENT } = options;
   const name = `t${randomBytes(4).toString('hex')}`;
   const config = {
     ...historyConfig(
@@ -47,7 +51,7 @@ export async function deployHistory(kafka, { pipeline = {}, topic = {}, partitio
   const dataset = await makeDataset('acme-data', name);
   const [{ schema }] = resourcesOf(stacks, 'google_bigquery_table');
   await dataset.write('person_events', [], JSON.parse(schema));
-  await kafka.createTopic(name, partitions);
+  if (!topic.topic) await kafka.createTopic(name, partitions);
   const google = await googleFront(() => {});
   scriptTransfer(google, resourcesOf(stacks, 'google_bigquery_data_transfer_config')[0]);
   const env = { FIRN_GOOGLE_ENDPOINT: `${google.url}/{service}` };
@@ -55,7 +59,7 @@ export async function deployHistory(kafka, { pipeline = {}, topic = {}, partitio
     'acme-data',
     undefined,
     { ...process.env, ...env },
-    { ...QUICK, retries: 6, firstRetryMs: 100 },
+    retryPolicy,
   );
   const ports = cloudHistoryPorts(settings, access, silentLog);
   const messages = (numbers) =>
