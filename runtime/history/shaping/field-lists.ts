@@ -51,7 +51,8 @@ function replaceAt(node: unknown, steps: readonly string[], replace: Replace): u
   if (!isRecord(node)) return node;
   for (const key of UNDECODED) if (key in node) delete node[key];
   for (const key of Object.keys(node)) {
-    if (step !== WILDCARD && !key.toLowerCase().startsWith(step)) continue;
+    // Most keys are passed over here, which is much quicker than splitting them.
+    if (step !== WILDCARD && key.toLowerCase() !== step && !key.includes('.')) continue;
     const readings = [stepsBelow(key, steps)];
     // A wildcard also stands for a whole key with dots, such as an address in a map.
     if (step === WILDCARD && key.includes('.')) readings.push(steps.slice(1));
