@@ -3,6 +3,7 @@ import { isNode, isSeq, LineCounter, parseDocument, type YAMLError } from 'yaml'
 import { UsageError } from '../errors.ts';
 import { type ConfigSource, checkConfig } from './check.ts';
 import type { Config } from './schema.ts';
+import { respelledNumbers } from './yaml-numbers.ts';
 import { YamlTree } from './yaml-tree.ts';
 
 const MAX_CONFIG_BYTES = 1024 * 1024;
@@ -64,6 +65,11 @@ export function parseYaml(bytes: Uint8Array, fileName: string): ConfigSource {
     throw new UsageError([...new Set([...pasted, ...lines])].join('\n'));
   }
   const tree = new YamlTree(document.contents, (offset) => placeOf(offset).label);
+  const respelled = respelledNumbers(document.contents).map(
+    ({ range, source, value }) =>
+      `${placeOf(range?.[0] ?? 0).label}: has ${source}, which YAML reads as ${value}; put it in quotes`,
+  );
+  if (respelled.length > 0) throw new UsageError(respelled.slice(0, MAX_SYNTAX_ERRORS).join('\n'));
   let data: unknown;
   try {
     // The round trip leaves plain data, whatever the tags.
