@@ -1,15 +1,17 @@
 import { stringify } from 'lossless-json';
 import { isRecord } from '../core/json.ts';
 import { abbreviate, InvalidEvent } from './invalid-event.ts';
+import { isWrapped, unwrapped } from './unions.ts';
 
 /** Gives the value at a path, or null. */
 export type PathReader = (event: unknown) => unknown;
 
-const member = (parent: unknown, key: string): unknown =>
+function member(parent: unknown, key: string): unknown {
   // A list's `length` is no part of the event.
-  (isRecord(parent) || (Array.isArray(parent) && key !== 'length')) && Object.hasOwn(parent, key)
-    ? (parent as Record<string, unknown>)[key]
-    : null;
+  const hasMembers = isRecord(parent) || (Array.isArray(parent) && key !== 'length');
+  if (hasMembers && Object.hasOwn(parent, key)) return (parent as Record<string, unknown>)[key];
+  return isWrapped(parent) ? member(unwrapped(parent), key) : null;
+}
 
 /** A dot may separate keys or be part of one. If the readings differ, the event is invalid. */
 export function pathReader(path: string): PathReader {

@@ -11,16 +11,15 @@ import { type HashKey, isHash } from '../../privacy/hash-key.ts';
 import { printJson } from '../event-json.ts';
 import { ROW_IMAGES } from '../messages/debezium.ts';
 import type { EventParts } from '../messages/event.ts';
+import { BRANCH_KEY, isWrapped, unwrapped, VALUE_KEY } from '../unions.ts';
 
 /** Gives what takes a listed value's place. Undefined leaves it out. */
 export type Replace = (value: unknown) => unknown;
 
-/** Protobuf's bytes that no schema explains. On the way to a listed field, they may hold it. */
-const UNDECODED = ['@unknown', '@bytes'];
-
 /** A hash stays as it is, since a dead letter or an archived event may be shaped again. */
 function hashed(value: unknown, key: HashKey): unknown {
   if (typeof value === 'string') return isHash(value) ? value : key.hash(value);
+  if (isWrapped(value)) return hashed(unwrapped(value), key);
   if (Array.isArray(value)) return value.map((item) => hashed(item, key));
   const isNumber = typeof value === 'number' || isLosslessNumber(value);
   // Only an integer has one spelling. Anything else must not stay in clear.
@@ -49,7 +48,10 @@ function replaceAt(node: unknown, steps: readonly string[], replace: Replace): u
     });
   }
   if (!isRecord(node)) return node;
-  for (const key of UNDECODED) if (key in node) delete node[key];
+  // Protobuf's bytes that no schema explains may hold the listed field.
+  if ('@unknown' in node) delete node['@unknown'];
+  if ('@bytes' in node && BRANCH_KEY in node) delete node['@bytes'];
+  if (isWrapped(node)) node[VALUE_KEY] = replaceAt(unwrapped(node), steps, replace) ?? null;
   for (const key of Object.keys(node)) {
     // Most keys are passed over here, which is much quicker than splitting them.
     if (step !== WILDCARD && key.toLowerCase() !== step && !key.includes('.')) continue;

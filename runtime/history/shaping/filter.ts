@@ -3,6 +3,7 @@ import type { HistoryTopic } from '../../../model/kinds/history/config.ts';
 import { type Condition, type FieldSource, fieldOf } from '../../../model/kinds/history/fields.ts';
 import type { EventParts } from '../messages/event.ts';
 import { fieldReader } from '../messages/fields.ts';
+import { unwrapped } from '../unions.ts';
 
 /** So that `7`, `7.0` and `"7"` are one value. Undefined for null, an object or a list. */
 function comparable(value: unknown): string | undefined {
@@ -15,7 +16,7 @@ function testOf(condition: Condition): (value: unknown) => boolean {
   const { exists, notIn } = condition;
   if (exists !== undefined) return (value) => (value !== null) === exists;
   const listed = new Set((condition.in ?? notIn ?? []).map(comparable));
-  return (value) => listed.has(comparable(value)) === (notIn === undefined);
+  return (value) => listed.has(comparable(unwrapped(value))) === (notIn === undefined);
 }
 
 /** Says whether an event meets the topic's conditions on these parts. */

@@ -51,7 +51,7 @@ const avro = sample({
   state: [{ type: 'enum', name: 'State', symbols: ['NEW', 'PAID'] }, 'PAID', 'PAID', 'STRING'],
   note: [['null', 'string'], null, null, 'STRING'],
   code: [['null', 'string', 'long'], MAX, MAX, 'JSON'],
-  width: [['int', 'long'], python.branch('long', 1), { long: 1 }, 'JSON'],
+  width: [['int', 'long'], python.branch('long', 1), { '@type': 'long', '@value': 1 }, 'JSON'],
   stock: [{ type: 'map', values: 'long' }, { 'a.b': MIN, '': 0 }, { 'a.b': MIN, '': 0 }, 'JSON'],
   sizes: [{ type: 'array', items: ['null', 'long'] }, [MAX, null], [MAX, null], 'JSON'],
   address: ['shop.Address', { city: 'Oslo', country: { code: 'NO' } }, { city: 'Oslo', country: { code: 'NO' } }, 'JSON'],

@@ -1,5 +1,6 @@
+import { BRANCH_KEY, VALUE_KEY } from '../../unions.ts';
 import type { ByteReader } from '../byte-reader.ts';
-import { fieldOf } from '../fields.ts';
+import { fieldOf, type SchemaField } from '../fields.ts';
 import { checkLength, inField } from '../mismatch.ts';
 import { objectJson } from '../scalars.ts';
 import { type Printer, readChoice } from './printer.ts';
@@ -79,11 +80,16 @@ export function mapPrinter(value: Printer): Printer {
   return { type: 'JSON', kind: 'object', print };
 }
 
-function wrapped({ name, printer }: Named): Printer['print'] {
-  const key = `{${JSON.stringify(name)}:`;
+const branchOf = (name: string): string => `{"${BRANCH_KEY}":${JSON.stringify(name)}`;
+
+function withBranch({ name, printer }: Named): Printer['print'] {
+  const branch = branchOf(name);
+  const { fields } = printer;
+  if (printer.kind === 'object' && fields?.every((field) => !field.name.startsWith('@')))
+    return (reader) => `${branch}${fields.length > 0 ? ',' : ''}${printer.print(reader).slice(1)}`;
   return (reader) => {
     reader.enter();
-    const json = `${key}${printer.print(reader)}}`;
+    const json = `${branch},"${VALUE_KEY}":${printer.print(reader)}}`;
     reader.leave();
     return json;
   };
@@ -93,8 +99,18 @@ function wrapped({ name, printer }: Named): Printer['print'] {
 function wrappedIfNotFinite({ name, printer }: Named): Printer['print'] {
   return (reader) => {
     const json = printer.print(reader);
-    return json.startsWith('"') ? `{"${name}":${json}}` : json;
+    return json.startsWith('"') ? `${branchOf(name)},"${VALUE_KEY}":${json}}` : json;
   };
+}
+
+/** The fields of all of a union's records. One whose type differs among them takes JSON. */
+function mergedFields(branches: readonly Named[]): SchemaField[] {
+  const merged = new Map<string, SchemaField>();
+  for (const field of branches.flatMap(({ printer }) => printer.fields ?? [])) {
+    const first = merged.get(field.name) ?? field;
+    merged.set(field.name, first.type === field.type ? first : { name: field.name, type: 'JSON' });
+  }
+  return [...merged.values()];
 }
 
 export function unionPrinter(branches: readonly Named[]): Printer {
@@ -103,11 +119,11 @@ export function unionPrinter(branches: readonly Named[]): Printer {
   const isAmbiguous = kinds.size < values.length;
   const prints = branches.map((branch) => {
     const { kind, type, print } = branch.printer;
-    if (isAmbiguous && kind !== 'null') return wrapped(branch);
+    if (isAmbiguous && kind !== 'null') return withBranch(branch);
     return type === 'FLOAT' && kinds.has('string') ? wrappedIfNotFinite(branch) : print;
   });
   const print = (reader: ByteReader) => readChoice(reader, prints, 'union')(reader);
-  if (isAmbiguous) return { type: 'JSON', kind: 'union', fields: fieldsOf(values), print };
+  if (isAmbiguous) return { type: 'JSON', kind: 'union', fields: mergedFields(values), print };
   const only = values.length === 1 ? values[0]?.printer : undefined;
   return { type: 'JSON', ...only, kind: 'union', print };
 }

@@ -80,9 +80,9 @@ const VALUES: [type: unknown, bytes: string, json: string, column: string][] = [
   [['null', 'long'], '00', 'null', 'INTEGER'],
   [['null', logical('int', 'date')], '02 00', '"1970-01-01"', 'DATE'],
   [['string', 'long', A], '02 02', '1', 'JSON'],
-  [['string', 'double'], '02 000000000000f87f', '{"double":"NaN"}', 'JSON'],
-  [['null', 'string', 'bytes'], '04 02 61', '{"bytes":"YQ=="}', 'JSON'],
-  [['null', A, B], '04 02', '{"shop.B":{"n":1}}', 'JSON'],
+  [['string', 'double'], '02 000000000000f87f', '{"@type":"double","@value":"NaN"}', 'JSON'],
+  [['null', 'string', 'bytes'], '04 02 61', '{"@type":"bytes","@value":"YQ=="}', 'JSON'],
+  [['null', A, B], '04 02', '{"@type":"shop.B","n":1}', 'JSON'],
   [['null', A, B], '00', 'null', 'JSON'],
 ];
 
