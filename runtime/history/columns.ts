@@ -1,10 +1,13 @@
-import { declaredColumns, fieldOfColumn } from '../../model/kinds/history/columns.ts';
+import { declaredColumns, fieldOfColumn, staysEmpty } from '../../model/kinds/history/columns.ts';
 import type { HistoryColumn, HistoryTopic } from '../../model/kinds/history/config.ts';
 import { fieldName, hasFieldLists } from '../../model/kinds/history/fields.ts';
 import { digestOf } from '../core/digest.ts';
+import { isRecord } from '../core/json.ts';
+import { printJson } from './event-json.ts';
 import { abbreviate, withField } from './invalid-event.ts';
 import type { EventParts } from './messages/event.ts';
 import { fieldReader } from './messages/fields.ts';
+import { unwrapped } from './unions.ts';
 import { encoderFor } from './values.ts';
 
 /** BigQuery's limit for a line. Columns may repeat an event's values many times. */
@@ -26,10 +29,13 @@ export type ColumnWriter = (parts: EventParts) => string;
 export function columnWriter(topic: HistoryTopic, column: HistoryColumn): ColumnWriter {
   const { name, type, format } = column;
   const field = fieldOfColumn(column);
+  if (staysEmpty(topic, column)) return () => '';
   const read = fieldReader(topic, field);
+  const takesKeyAsText = type === 'STRING' && field.path === undefined;
   const encode = encoderFor(type, { format, key: "the column's format" });
   return (parts) => {
-    const value = read(parts);
+    const found = type === 'JSON' ? read(parts) : unwrapped(read(parts));
+    const value = takesKeyAsText && isRecord(found) ? printJson(found) : found;
     try {
       return value === null ? '' : `,"${name}":${encode(value)}`;
     } catch (error) {
@@ -43,7 +49,7 @@ export function columnWriter(topic: HistoryTopic, column: HistoryColumn): Column
 export function layoutOf(topic: HistoryTopic, fromSchema: readonly HistoryColumn[] = []) {
   const columns = [...declaredColumns(topic), ...fromSchema];
   if (columns.length === 0 && !hasFieldLists(topic)) return undefined;
-  const { envelope, excludeFields, hashFields } = topic;
+  const { envelope, keyFormat, excludeFields, hashFields } = topic;
   const described = columns.map((it) => [it.name, it.type, it.format, fieldOfColumn(it)]);
-  return digestOf([described, envelope, excludeFields, hashFields]).slice(0, 16);
+  return digestOf([described, envelope, keyFormat, excludeFields, hashFields]).slice(0, 16);
 }

@@ -1,9 +1,8 @@
-import { declaredColumns, fieldOfColumn } from '../../model/kinds/history/columns.ts';
+import { declaredColumns, fieldOfColumn, timeFieldOf } from '../../model/kinds/history/columns.ts';
 import type { HistoryTopic } from '../../model/kinds/history/config.ts';
 import { fieldName, fieldOf } from '../../model/kinds/history/fields.ts';
 import { type Checklist, ensure } from '../core/checklist.ts';
 import { sampleMessages } from '../topics/fetching.ts';
-import { timePath } from './event-time.ts';
 import { InvalidEvent } from './invalid-event.ts';
 import type { EventParts, KafkaEvent } from './messages/event.ts';
 import { fieldReader } from './messages/fields.ts';
@@ -39,9 +38,8 @@ async function readUnfiltered(
 
 /** The fields that the config reads and no event has, and that are probably mistyped. */
 function absentFields(topic: HistoryTopic, events: readonly EventParts[]): string[] {
-  const time = { from: topic.envelope ? 'envelope' : 'value', path: timePath(topic) } as const;
   const compared = (topic.filter ?? []).filter(({ exists }) => exists === undefined).map(fieldOf);
-  return [time, ...declaredColumns(topic).map(fieldOfColumn), ...compared]
+  return [timeFieldOf(topic), ...declaredColumns(topic).map(fieldOfColumn), ...compared]
     .filter((field) => {
       const read = fieldReader(topic, field);
       return events.every((parts) => unlessInvalid(() => read(parts)) === null);
@@ -114,7 +112,7 @@ export async function checkTopic(checks: Checklist, topic: HistoryTopic, ports: 
   ensure(
     reasons.length * 2 <= total,
     `${reasons.length} of ${total} recent events would be dead letters: ${reasons[0]}`,
-    'correct timeField or columns',
+    'change the key that this names, or else timeField or columns',
   );
   warnOfPaths(checks, topic, parts);
   const filtered = counts.filtered > 0 ? `, and ${counts.filtered} more are filtered out` : '';

@@ -1,10 +1,11 @@
+import { timeFieldOf } from '../../model/kinds/history/columns.ts';
 import type { HistoryTopic } from '../../model/kinds/history/config.ts';
 import { parseJson } from './event-json.ts';
 import { abbreviate, InvalidEvent, withField } from './invalid-event.ts';
-import { CHANGE_TIME } from './messages/debezium.ts';
 import type { EventParts } from './messages/event.ts';
 import { pathReader } from './paths.ts';
 import { fromEpochMs, timestampReader } from './times.ts';
+import { unwrapped } from './unions.ts';
 
 /** A number that a double may have rounded. */
 const MANY_DIGITS = /[\d.]{17}/;
@@ -13,20 +14,17 @@ const mayBeRounded = (value: unknown, json: string): boolean =>
   typeof value === 'number' &&
   (Math.abs(value) > Number.MAX_SAFE_INTEGER || MANY_DIGITS.test(json));
 
-export const timePath = ({ envelope, timeField }: HistoryTopic): string =>
-  envelope ? CHANGE_TIME : timeField;
-
 /** Gives a row's `timestamp`: the event's own time, or else the message's. */
 export function timestampWriter(settings: HistoryTopic) {
-  const path = timePath(settings);
+  const { path } = timeFieldOf(settings);
   const findTime = pathReader(path);
   const format = settings.envelope ? 'milliseconds' : settings.timeFormat;
   const readTime = timestampReader({ format, key: 'timeFormat' });
 
   return ({ value, payload }: EventParts, messageTime: number): string => {
-    let eventTime = findTime(value);
+    let eventTime = unwrapped(findTime(value));
     if (payload && mayBeRounded(eventTime, payload))
-      eventTime = findTime(parseJson(payload, true).event);
+      eventTime = unwrapped(findTime(parseJson(payload, true).event));
     // Some of Debezium's connectors give a snapshot's rows the time 0.
     if (settings.envelope && String(eventTime) === '0') eventTime = null;
     try {

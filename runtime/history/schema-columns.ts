@@ -37,19 +37,20 @@ type Ports = Pick<HistoryPorts, 'archive' | 'tables' | 'log'>;
 
 /** The columns that columnsFromSchema gives one table. */
 export class SchemaColumns {
-  /** Those that rows fill. A new list with each change. */
+  /** A new list with each change. */
   columns: readonly HistoryColumn[] = [];
   readonly #topic: HistoryTopic;
   readonly #ports: Ports;
-  /** In lower case, as BigQuery compares names. */
-  readonly #seen: Set<string>;
+  /** The columns' names in lower case, as BigQuery compares names. */
+  readonly #names: Set<string>;
+  /** The fields that have been looked at, as their schemas spell them. */
+  readonly #met = new Set<string>();
   readonly #covered = new WeakSet<readonly SchemaField[]>();
-  #recorded: HistoryColumn[] = [];
 
   private constructor(topic: HistoryTopic, ports: Ports) {
     this.#topic = topic;
     this.#ports = ports;
-    this.#seen = new Set(tableColumns(topic).map(({ name }) => name.toLowerCase()));
+    this.#names = new Set(tableColumns(topic).map(({ name }) => name.toLowerCase()));
   }
 
   /** Also gives the table any column that it lacks. Undefined without the setting. */
@@ -62,7 +63,7 @@ export class SchemaColumns {
 
   covers(fields: readonly SchemaField[]): boolean {
     if (this.#covered.has(fields)) return true;
-    if (!fields.every(({ name }) => this.#seen.has(name.toLowerCase()))) return false;
+    if (!fields.every(({ name }) => this.#met.has(name))) return false;
     this.#covered.add(fields);
     return true;
   }
@@ -76,8 +77,10 @@ export class SchemaColumns {
     for (const { name, type } of fields) {
       const id = name.toLowerCase();
       const action = actionOn(this.#topic, fieldOf(name));
-      if (this.#seen.has(id) || added.has(id) || action === 'exclude') continue;
-      if (!COLUMN_NAME.test(name) || this.#recorded.length + added.size >= MAX_COLUMNS) {
+      const taken = added.get(id) ?? this.columns.find((it) => it.name.toLowerCase() === id);
+      if (taken && taken.name !== name) passedOver.push(name);
+      if (taken || this.#names.has(id) || action === 'exclude') continue;
+      if (!COLUMN_NAME.test(name) || this.columns.length + added.size >= MAX_COLUMNS) {
         passedOver.push(name);
         continue;
       }
@@ -89,23 +92,18 @@ export class SchemaColumns {
     if (passedOver.length > 0)
       log.warn({ table, fields: passedOver.slice(0, 20) }, 'fields that are only in payload');
     if (added.size > 0) await this.#use([...added.values()]);
-    for (const { name } of fields) this.#seen.add(name.toLowerCase());
+    for (const { name } of fields) this.#met.add(name);
   }
 
   /** The table gets a column before any row has it, since a transfer fails on an unknown one. */
   async #use(columns: readonly HistoryColumn[]): Promise<void> {
     const recorded = [
-      ...this.#recorded,
-      ...columns.filter(({ name }) => !this.#seen.has(name.toLowerCase())),
+      ...this.columns,
+      ...columns.filter(({ name }) => !this.#names.has(name.toLowerCase())),
     ].sort((a, b) => (a.name < b.name ? -1 : 1));
-    await this.#ensureInTable([...declaredColumns(this.#topic), ...this.#recorded, ...columns]);
-    for (const { name } of columns) this.#seen.add(name.toLowerCase());
-    this.#recorded = recorded;
-    // A field that was listed in hashFields later may have a column that cannot hold a hash.
-    this.columns = recorded.filter(
-      ({ name, type }) =>
-        !actionOn(this.#topic, fieldOf(name)) || ['STRING', 'JSON'].includes(type),
-    );
+    await this.#ensureInTable([...declaredColumns(this.#topic), ...this.columns, ...columns]);
+    for (const { name } of columns) this.#names.add(name.toLowerCase());
+    this.columns = recorded;
   }
 
   async #ensureInTable(wanted: readonly HistoryColumn[]): Promise<void> {

@@ -229,6 +229,7 @@ test('columns come from keys and headers, tombstones are kept, and what is left 
     tombstones: 'keep',
     excludeFields: ['user.email'],
     hashFields: ['user.id', { from: 'key' }],
+    keyFormat: 'text',
     filter: [{ path: 'type', notIn: ['ping'] }],
     columns: [
       { name: 'person', from: 'key' },

@@ -1,5 +1,5 @@
 import type { HistoryColumn, HistoryTopic } from './config.ts';
-import type { Field } from './fields.ts';
+import { actionOn, type Field } from './fields.ts';
 
 /** The columns that every table has. */
 export const STANDARD_COLUMNS = {
@@ -20,10 +20,20 @@ export const OPERATION_COLUMN: HistoryColumn = {
   path: 'op',
 };
 
+/** Debezium's is the database's own time of the change, in milliseconds. */
+export const timeFieldOf = ({ envelope, timeField }: HistoryTopic): Field & { path: string } =>
+  envelope ? { from: 'envelope', path: 'source.ts_ms' } : { from: 'value', path: timeField };
+
 export const fieldOfColumn = ({ name, from = 'value', path }: HistoryColumn): Field => ({
   from,
   path: path ?? (from === 'key' ? undefined : name),
 });
+
+/** A column cannot be removed or retyped, so it stays if its field is later left out or hashed. */
+export function staysEmpty(topic: HistoryTopic, column: HistoryColumn): boolean {
+  const action = actionOn(topic, fieldOfColumn(column));
+  return action === 'hash' ? !['STRING', 'JSON'].includes(column.type) : action === 'exclude';
+}
 
 /** The typed columns that the config gives a table. */
 export const declaredColumns = ({ envelope, columns }: HistoryTopic): HistoryColumn[] =>

@@ -11,7 +11,7 @@ import type { Kind } from '../kind.ts';
 import { declaredColumns } from './columns.ts';
 import { type HistoryTopic, historySchema } from './config.ts';
 import { historyRetentions } from './retention.ts';
-import { historyProblems } from './rules.ts';
+import { historyProblems, historyWarnings } from './rules.ts';
 import { activeTopics, type History, histories, historyNames, TRANSFER_API } from './settings.ts';
 
 const CONSUMER_ROWS_A_SECOND = 15_000;
@@ -94,6 +94,7 @@ export const historyKind: Kind<History, typeof historySchema> = {
   lockEntries: historyEntries,
   usage: historyUsage,
   problems: historyProblems,
+  warnings: historyWarnings,
   retentions: historyRetentions,
   hashes: ({ topics }) => topics.some(({ hashFields = [] }) => hashFields.length > 0),
   notErased: ({ name }) => [`the history archive and tables of ${name}`],

@@ -6,8 +6,9 @@ import {
   type RawConfig,
   repeats,
 } from '../../config/problems.ts';
+import type { Config } from '../../config/schema.ts';
 import { retentionPeriod } from '../../privacy/retention.ts';
-import { STANDARD_COLUMNS } from './columns.ts';
+import { STANDARD_COLUMNS, staysEmpty } from './columns.ts';
 import { topicSchema } from './config.ts';
 import { approximateDays } from './retention.ts';
 import { topicProblems } from './topic-rules.ts';
@@ -78,3 +79,15 @@ export function* historyProblems(data: RawConfig): Generator<ConfigProblem> {
     }
   }
 }
+
+export const historyWarnings = ({ history }: Config): string[] =>
+  history
+    .flatMap(({ topics }) => topics)
+    .flatMap((topic) =>
+      topic.columns
+        .filter((column) => staysEmpty(topic, column))
+        .map(
+          ({ name }) =>
+            `${topic.table}.${name} stays empty, since its field is left out or hashed; a STRING column can hold a hash`,
+        ),
+    );

@@ -5,9 +5,6 @@ import type { SchemaField } from '../schemas/fields.ts';
 /** Where an envelope has the table's row. */
 export const ROW_IMAGES = ['before', 'after'];
 
-/** The database's own time of the change, in milliseconds. */
-export const CHANGE_TIME = 'source.ts_ms';
-
 export function ensureEnvelope(value: JsonRow): void {
   if (typeof value.op !== 'string')
     throw new InvalidEvent("not Debezium's envelope, since it has no op; remove envelope");

@@ -9,7 +9,14 @@ import { failCalls } from '../../support/world.ts';
 const SCHEMAS = {
   1: avroRecord({ n: 'int', amount: 'long' }),
   2: avroRecord({ n: 'int', amount: 'double', tags: { type: 'array', items: 'string' } }),
-  3: avroRecord({ n: 'int', Payload: 'int', _id: 'int', email: 'string', user: 'int' }),
+  3: avroRecord({
+    n: 'int',
+    Payload: 'int',
+    _id: 'int',
+    email: 'string',
+    user: 'int',
+    USER: 'int',
+  }),
 };
 
 function worldWith(topic = {}) {
@@ -45,12 +52,12 @@ test('a new version of a schema brings its column before any row has it', async 
 test("the config's columns and field lists come before the schema's", async () => {
   const columns = [{ name: 'N', path: 'n' }];
   const world = worldWith({ columns, excludeFields: ['email'], hashFields: ['user'] });
-  world.send(3, { n: 1, Payload: 2, _id: 3, email: 'a', user: 4 });
+  world.send(3, { n: 1, Payload: 2, _id: 3, email: 'a', user: 4, USER: 5 });
   await world.wake();
   await world.transfer();
   expect(world.bigQuery.added).toEqual({ N: 'STRING', user: 'STRING' });
   expect(world.bigQuery.rowOf(1)).toMatchObject({ N: '1', user: HASH_KEY.hash('4') });
-  expect(world.logged).toContainEqual(expect.objectContaining({ fields: ['_id'] }));
+  expect(world.logged).toContainEqual(expect.objectContaining({ fields: ['_id', 'USER'] }));
 });
 
 test('a column of another type in the table stops the consumer, and not the transfer', async () => {

@@ -1,9 +1,13 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { checkConfig } from '../../../model/config/check.ts';
+import { parseConfig } from '../../../model/config/yaml.ts';
+import { configWarnings } from '../../../model/pipelines.ts';
 import { deadLettersIn } from '../../../runtime/history/dead-letters.ts';
+import { SchemaDecoders } from '../../../runtime/history/schemas/decoders.ts';
 import { HashKey } from '../../../runtime/privacy/hash-key.ts';
 import { HASH_KEY, HistoryWorld } from '../../simulation/history/world.ts';
-import { historyWith } from '../../support/config.ts';
+import { historyConfig, historyWith } from '../../support/config.ts';
 import {
   avroRecord,
   convert,
@@ -30,8 +34,8 @@ describe('excludeFields', () => {
     ['user.email', { user: 'ann', email: 'kept' }, { user: 'ann', email: 'kept' }],
     [
       'a.email',
-      { a: { '@bytes': EMAIL }, '@unknown': EMAIL, b: { '@bytes': '' } },
-      { a: {}, b: { '@bytes': '' } },
+      { a: { '@type': 'T', '@bytes': EMAIL }, '@unknown': EMAIL, b: { '@bytes': '' } },
+      { a: { '@type': 'T' }, b: { '@bytes': '' } },
     ],
     ['email', `{"email":"${EMAIL}","email":null}`, {}],
     ['user.email', `{"user":{"email":"${EMAIL}"},"user":{}}`, { user: {} }],
@@ -111,7 +115,7 @@ describe('hashFields', () => {
       { name: 'h', from: 'header' },
     ];
     const hashFields = ['id', { from: 'key' }, { from: 'header', path: 'h' }];
-    const topic = { columns, hashFields, excludeFields: ['type'] };
+    const topic = { columns, hashFields, keyFormat: 'text', excludeFields: ['type'] };
     const filter = [{ path: 'type', in: ['login'] }];
     const value = { id: EMAIL, type: 'login', timestamp: '2026030112' };
     const { letter } = convert(
@@ -191,6 +195,61 @@ describe('a filter', () => {
   });
 });
 
+test('a version that adds branches to its unions moves no listed, filtered or typed field', async () => {
+  const person = { ...avroRecord({ email: 'string', id: 'int' }), name: 'shop.Person' };
+  const org = { ...avroRecord({}), name: 'shop.Org' };
+  const level = { type: 'enum', name: 'Level', symbols: ['HIGH'] };
+  const contacts = { type: 'map', values: 'string' };
+  const schema = avroRecord({
+    user: ['null', person, org],
+    kind: ['string', level],
+    account: ['null', 'int', 'long'],
+    contacts: [contacts, 'shop.Org'],
+  });
+  const topic = {
+    filter: [{ path: 'kind', in: ['login'] }],
+    excludeFields: ['user.email', 'contacts.home'],
+    hashFields: ['account'],
+    columns: [
+      { name: 'id', type: 'INTEGER', path: 'user.id' },
+      { name: 'kind' },
+      { name: 'work', path: 'contacts.work' },
+    ],
+  };
+  const value = framed(1, schema, {
+    user: { 'shop.Person': { email: EMAIL, id: 7 } },
+    kind: { string: 'login' },
+    account: { int: 8 },
+    contacts: { map: { home: EMAIL, work: 'w' } },
+  });
+  const read = converterFor(topic, { decoders: new SchemaDecoders(registryOf({ 1: schema })) });
+  const converted = await read(eventOf({ value }));
+  expect(converted.line).not.toContain(EMAIL);
+  expect(outcomeOf(converted)).toMatchObject({
+    id: '7',
+    kind: 'login',
+    work: 'w',
+    payload: { user: { '@type': 'shop.Person', id: 7 }, account: hash('8') },
+  });
+});
+
+test('a column whose field is listed later stays empty, with a warning', () => {
+  const columns = [{ name: 'id', type: 'INTEGER' }, { name: 'email' }];
+  const topic = { columns, hashFields: ['id'], excludeFields: ['email'] };
+  const row = convert(topic, { value: { id: 7, email: EMAIL } });
+  expect([row.id, row.email, row.payload]).toEqual([undefined, undefined, { id: hash('7') }]);
+  expect(configWarnings(checkConfig(historyConfig({}, topic)))).toEqual(
+    ['id', 'email'].map((name) => expect.stringContaining(`person_events.${name} stays empty`)),
+  );
+});
+
+test.each(['01234', '1.10', '1e3', '0x1F'])('the compared value %s needs quotes', (number) => {
+  const config = JSON.stringify(historyConfig({}, { filter: [{ path: 'a', in: [7, 'N'] }] }));
+  const parse = (text) => parseConfig(Buffer.from(config.replace('"N"', text)), 'firn.yaml');
+  expect(() => parse(number)).toThrow(`firn.yaml:1: has ${number}, which YAML reads as`);
+  expect(parse(`"${number}"`).history[0].topics[0].filter[0].in).toEqual([7, number]);
+});
+
 test('a message that cannot be shaped is withheld, and a replay fetches it from Kafka', async () => {
   const schemas = {};
   const schema = avroRecord({ n: 'int', email: 'string' });
@@ -225,8 +284,15 @@ test('doctor warns of an entry and of a filter that match nothing', async () => 
 });
 
 test.each([
-  [{ excludeFields: ['user'], columns: [{ name: 'id', path: 'User.id' }] }, 'would stay empty'],
-  [{ hashFields: ['id'], columns: [{ name: 'id', type: 'INTEGER' }] }, 'cannot hold a hash'],
+  [{ excludeFields: ['items[*].email'] }, 'is JSONPath'],
+  [{ excludeFields: ['$.user.email'] }, 'is JSONPath'],
+  [{ excludeFields: ['user.email, user.phone'] }, 'list each field by itself'],
+  [{ envelope: 'debezium', hashFields: ['after.email'] }, 'write email, which applies to both'],
+  [
+    { envelope: 'debezium', hashFields: [{ from: 'envelope', path: 'source' }] },
+    "the event's time",
+  ],
+  [{ filter: [{ path: 'a.*', exists: true }] }, 'name one field'],
   [{ excludeFields: ['timestamp'] }, "covers the event's time"],
   [{ hashFields: ['a..b'] }, 'is not a path'],
   [{ hashFields: [{ from: 'header' }] }, "give the field's path or the header's name"],
