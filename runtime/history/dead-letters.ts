@@ -1,14 +1,13 @@
 import { isUtf8 } from 'node:buffer';
-import { stringify } from 'lossless-json';
 import { z } from 'zod';
-import { fieldOfColumn } from '../../model/kinds/history/columns.ts';
 import type { HistoryTopic } from '../../model/kinds/history/config.ts';
 import { hasFieldLists } from '../../model/kinds/history/fields.ts';
+import { printJson } from './event-json.ts';
 import { linesOf } from './files.ts';
 import type { InvalidEvent } from './invalid-event.ts';
 import type { EventParts, KafkaEvent } from './messages/event.ts';
 import { asBuffer, isAmong, nameOf, SCHEMA_HEADERS, writeHeaders } from './messages/headers.ts';
-import { pathsIn } from './messages/reader.ts';
+import { fieldsInUse, pathsIn } from './messages/reader.ts';
 
 const base64 = z.string().transform((text) => Buffer.from(text, 'base64'));
 
@@ -38,7 +37,7 @@ const printBase64 = (bytes: Uint8Array | null) => bytes && asBuffer(bytes).toStr
 
 /** `shaped` is the event after the field lists, if it got that far. */
 export function deadLetterWriter(settings: HistoryTopic) {
-  const fields = settings.columns.map(fieldOfColumn);
+  const fields = fieldsInUse(settings);
   const keepsKey = pathsIn(fields, 'key').length > 0;
   const names = [...pathsIn(fields, 'header'), ...SCHEMA_HEADERS];
 
@@ -54,11 +53,16 @@ export function deadLetterWriter(settings: HistoryTopic) {
     };
   }
 
+  // It has passed the filter, so what only the filter reads is not kept.
+  const inColumns = fieldsInUse({ ...settings, filter: [] });
   const shapedContent = ({ payload, key, headers }: EventParts) =>
     contentOf({
       value: payload === null ? null : Buffer.from(payload),
-      key: key === null ? null : Buffer.from(stringify(key) ?? ''),
-      headers: writeHeaders(headers),
+      key:
+        key === null || pathsIn(inColumns, 'key').length === 0 ? null : Buffer.from(printJson(key)),
+      headers: writeHeaders(headers).filter((it) =>
+        isAmong(pathsIn(inColumns, 'header'), nameOf(it)),
+      ),
     });
 
   return (event: KafkaEvent, error: InvalidEvent, shaped?: EventParts): DeadLetter => {

@@ -11,7 +11,7 @@ import { type Decoded, NO_FIELDS, type SchemaField } from '../schemas/fields.ts'
 import { frameOf, KEY_SCHEMA_HEADER, VALUE_SCHEMA_HEADER } from '../schemas/frame.ts';
 import { ensureEnvelope, rowFields } from './debezium.ts';
 import type { KafkaEvent } from './event.ts';
-import { headerNamed, readHeaders } from './headers.ts';
+import { asBuffer, headerNamed, readHeaders } from './headers.ts';
 import { KEY_READERS } from './keys.ts';
 
 /** Stops a conversion that needs something from outside. It is tried again after `load`. */
@@ -29,6 +29,11 @@ export interface ReadValue extends ParsedEvent<JsonRow> {
   readonly fields: readonly SchemaField[];
 }
 
+export const fieldsInUse = ({ columns, filter = [] }: HistoryTopic): Field[] => [
+  ...columns.map(fieldOfColumn),
+  ...filter.map(fieldOf),
+];
+
 export const pathsIn = (fields: readonly Field[], part: FieldSource): string[] =>
   fields.filter(({ from }) => from === part).map(({ path = '' }) => path);
 
@@ -40,7 +45,7 @@ export class MessageReader {
   readonly #readsKey: boolean;
 
   constructor(topic: HistoryTopic, decoders: SchemaDecoders | undefined) {
-    const used = [...topic.columns.map(fieldOfColumn), ...(topic.filter ?? []).map(fieldOf)];
+    const used = fieldsInUse(topic);
     this.#topic = topic;
     this.#decoders = decoders;
     this.#headerNames = pathsIn(used, 'header');
@@ -52,7 +57,9 @@ export class MessageReader {
     const decoders = this.#decoders;
     if (!decoders) {
       const id = schemaRegistryId(bytes);
-      if (id === undefined && !header) return undefined;
+      // A JSON Schema message that names its schema in a header is plain JSON.
+      if (id === undefined && (!header || asBuffer(bytes).toString().trim().startsWith('{')))
+        return undefined;
       throw new InvalidEvent(
         `the message is in a Schema Registry frame (Avro, Protobuf or JSON Schema, with the id ${id ?? 'in a header'}); set schemaRegistry`,
       );

@@ -16,9 +16,9 @@ const hex = (digits) => Buffer.from(digits, 'hex');
 
 describe('a key', () => {
   test.each([
-    [undefined, 'é 7', 'é 7'],
-    [undefined, '', ''],
-    [undefined, null, undefined],
+    ['text', 'é 7', 'é 7'],
+    ['text', '', ''],
+    ['text', null, undefined],
     ['json', '{"id":7}', { id: 7 }],
     ['json', '"a"', 'a'],
     ['integer', hex('fffffffe'), -2],
@@ -95,7 +95,7 @@ test('a header is text, the last of its name counts, and * takes them all', () =
 
 test('a tombstone is skipped, or kept as a row with its key and no payload', () => {
   const message = { key: 'ann', value: null };
-  const columns = [WHOLE_KEY, { name: 'n' }];
+  const columns = [{ name: 'k', from: 'key' }, { name: 'n' }];
   expect(convert({ columns }, message)).toEqual({ skipped: 'tombstones' });
   expect(convert({ columns, tombstones: 'keep' }, message)).toEqual({
     timestamp: '2026-03-10T12:00:00.000Z',
@@ -107,13 +107,34 @@ test.each([{ n: 1 }, null])(
   'a dead letter of %j keeps the key and headers for a replay',
   (value) => {
     const columns = [WHOLE_KEY, { name: 'h', from: 'header' }];
-    const topic = { columns, tombstones: 'keep' };
+    const topic = { columns, tombstones: 'keep', keyFormat: 'text' };
     const { letter } = convert(topic, { key: hex('000000ff'), value, headers: [['h', 'x']] });
     const [event] = deadLettersIn(letter);
     const row = outcomeOf(converterFor({ ...topic, keyFormat: 'integer' })(event));
     expect([row.k, row.h, row.payload]).toEqual([255, 'x', value ?? undefined]);
   },
 );
+
+test('a dead letter keeps what the filter reads, so that a replay tests it again', () => {
+  const filter = [
+    { from: 'header', path: 'kind', in: ['order'] },
+    { from: 'key', notIn: [7] },
+  ];
+  const replayed = (key) => {
+    const { letter } = convert(
+      { filter },
+      { key: hex(key), value: {}, headers: [['kind', 'order']] },
+    );
+    return outcomeOf(converterFor({ filter, keyFormat: 'integer' })(deadLettersIn(letter)[0]));
+  };
+  expect([replayed('00000007').skipped, replayed('00000008').payload]).toEqual(['filtered', {}]);
+});
+
+test("without a registry, JSON with a schema's header is a row, and other bytes name the key to set", () => {
+  const headers = [['__value_schema_id', hex(`01${'00'.repeat(16)}`)]];
+  expect(convert({}, { value: { n: 1 }, headers }).payload).toEqual({ n: 1 });
+  expect(convert({}, { value: hex('0261'), headers }).reason).toContain('set schemaRegistry');
+});
 
 describe("Debezium's envelope", () => {
   const topic = {
@@ -182,6 +203,8 @@ test.each([
   [{ envelope: 'debezium', columns: [{ name: 'CDC_OP' }] }, "Debezium's operation"],
   [{ keyFormat: 'registry' }, "set the pipeline's schemaRegistry.url"],
   [{ columnsFromSchema: true }, "set the pipeline's schemaRegistry.url"],
+  [{ columns: [WHOLE_KEY] }, 'with keyFormat: text, json or registry'],
+  [{ columns: [{ name: 'k', from: 'key' }], hashFields: ['id'] }, 'with keyFormat'],
   [{ keyFormat: 'avro' }, 'write text, json, registry, integer, base64'],
 ])('the topic %j is refused', (topic, remedy) => {
   expect(() => historyWith({}, topic)).toThrow(remedy);
