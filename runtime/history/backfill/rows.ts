@@ -1,34 +1,24 @@
-import { declaredColumns, fieldOfColumn } from '../../../model/kinds/history/columns.ts';
+import {
+  declaredColumns,
+  fieldOfColumn,
+  OPERATION_COLUMN,
+  staysEmpty,
+} from '../../../model/kinds/history/columns.ts';
 import type { HistoryColumn, HistoryTopic } from '../../../model/kinds/history/config.ts';
 import { WILDCARD } from '../../../model/kinds/history/fields.ts';
-import { isRecord, type JsonRow, jsonOf } from '../../core/json.ts';
-import { type ColumnWriter, columnWriter, isTooLong, lineEnd, PAYLOAD_MEMBER } from '../columns.ts';
-import { parseArchived, printJson } from '../event-json.ts';
+import { isRecord, type JsonRow } from '../../core/json.ts';
+import { type ColumnWriter, columnWriter, isTooLong, lineEnd } from '../columns.ts';
+import { printJson } from '../event-json.ts';
 import { InvalidEvent } from '../invalid-event.ts';
 import type { EventParts } from '../messages/event.ts';
 import type { ConverterContext } from '../rows.ts';
 import { eventShaper } from '../shaping/field-lists.ts';
+import { archivedKey, archivedValue, splitLine } from './parts.ts';
 
 export interface DerivedRow {
   readonly line: string;
   /** The columns that are null because their value did not fit. */
   readonly unfit: readonly string[];
-}
-
-function recordIn(json: string): JsonRow {
-  const parsed = parseArchived(json);
-  if (isRecord(parsed)) return parsed;
-  throw new SyntaxError('not a JSON object');
-}
-
-/** The payload comes last, and keeps its text. A JSON column before it may have such a key too. */
-function split(line: string): { row: JsonRow; payload: string | null } {
-  for (let at = line.indexOf(PAYLOAD_MEMBER); at >= 0; at = line.indexOf(PAYLOAD_MEMBER, at + 1)) {
-    const columns = `${line.slice(0, at)}}`;
-    if (jsonOf(columns) === undefined) continue;
-    return { row: recordIn(columns), payload: line.slice(at + PAYLOAD_MEMBER.length, -1) };
-  }
-  return { row: recordIn(line), payload: null };
 }
 
 /** Whether a column holds all of the key or all headers, from which other columns can be derived. */
@@ -38,8 +28,7 @@ function holdsWhole(column: HistoryColumn, part: 'key' | 'header'): boolean {
   return isWhole && (column.type === 'JSON' || column.type === 'STRING');
 }
 
-/** Makes an archived line again with today's columns and field lists. Its time and offset stay. */
-export function rowDeriver(topic: HistoryTopic, { hashKey, schemaColumns }: ConverterContext) {
+function lineWriter(topic: HistoryTopic, { hashKey, schemaColumns }: ConverterContext) {
   const columns = [...declaredColumns(topic), ...(schemaColumns?.columns ?? [])];
   const shape = eventShaper(topic, hashKey);
   const wholeIn = (part: 'key' | 'header') => {
@@ -52,7 +41,7 @@ export function rowDeriver(topic: HistoryTopic, { hashKey, schemaColumns }: Conv
   /** For a column whose part of the message was not archived: the value that it had, shaped. */
   function keptValue(row: JsonRow, column: HistoryColumn): string {
     const { from, path } = fieldOfColumn(column);
-    let value = archived(row, column.name);
+    let value = staysEmpty(topic, column) ? null : archived(row, column.name);
     if (shape && value !== null) {
       const part = path === undefined ? value : { [path]: value };
       const headers = from === 'header' && isRecord(part) ? part : {};
@@ -68,13 +57,11 @@ export function rowDeriver(topic: HistoryTopic, { hashKey, schemaColumns }: Conv
     columnWriter(topic, column),
   ]);
 
-  return (line: string): DerivedRow => {
-    const { row, payload } = split(line);
+  return (row: JsonRow, event: Pick<EventParts, 'value' | 'payload'>): DerivedRow => {
     const [key, headers] = [keyIn(row), headersIn(row)];
     const parts: EventParts = {
-      value: payload === null ? null : recordIn(payload),
-      payload,
-      key: key ?? null,
+      ...event,
+      key: archivedKey(topic, key ?? null),
       headers: isRecord(headers) ? headers : {},
     };
     shape?.(parts);
@@ -97,5 +84,20 @@ export function rowDeriver(topic: HistoryTopic, { hashKey, schemaColumns }: Conv
     if (!isTooLong(derived)) return { line: derived, unfit };
     const dropped = columns.filter((_, at) => members[at] !== '').map(({ name }) => name);
     return { line: start + lineEnd(parts), unfit: [...unfit, ...dropped] };
+  };
+}
+
+/** Makes an archived line again with today's columns and field lists. Its time and offset stay. */
+export function rowDeriver(topic: HistoryTopic, context: ConverterContext) {
+  const write = lineWriter(topic, context);
+  const writeBare = lineWriter({ ...topic, envelope: undefined }, context);
+  return (line: string): DerivedRow => {
+    const { row, payload } = splitLine(line);
+    const event = archivedValue(topic, payload);
+    if (!topic.envelope || !event.value || typeof event.value.op === 'string')
+      return write(row, event);
+    // It was archived before the topic had envelopes, so the paths are read in the event itself.
+    const bare = writeBare(row, event);
+    return { ...bare, unfit: [OPERATION_COLUMN.name, ...bare.unfit] };
   };
 }

@@ -74,6 +74,35 @@ test('a column of the key or a header is derived if they were archived whole, an
   });
 });
 
+test('a key that was archived as text gives its fields once keyFormat says that it is JSON', () => {
+  const whole = { name: 'k', from: 'key' };
+  const after = {
+    keyFormat: 'json',
+    excludeFields: ['email'],
+    columns: [whole, { name: 'id', from: 'key', path: 'id' }],
+  };
+  const row = derive({ columns: [whole] }, after, { key: { id: 7, email: 'a' }, value: {} });
+  expect(outcomeOf(row)).toMatchObject({ k: '{"id":7}', id: '7' });
+});
+
+test('events from before the topic had an envelope are unwrapped, or read as the row itself', () => {
+  const after = { envelope: 'debezium', excludeFields: ['email'], columns: [{ name: 'id' }] };
+  const row = { id: 'a', email: 'b' };
+  const text = (field) => ({ field, type: 'string' });
+  const fields = [
+    { field: 'after', type: 'struct', fields: [text('id'), text('email')] },
+    text('op'),
+  ];
+  const wrapped = { schema: { type: 'struct', fields }, payload: { after: row, op: 'c' } };
+  const timestamp = '2026-03-10T12:00:00.000Z';
+  const derived = [wrapped, row].map((value) => derive({}, after, { value }));
+  expect(derived.map(outcomeOf)).toEqual([
+    { timestamp, cdc_op: 'c', id: 'a', payload: { after: { id: 'a' }, op: 'c' } },
+    { timestamp, id: 'a', payload: { id: 'a' } },
+  ]);
+  expect(derived.map(({ unfit }) => unfit)).toEqual([[], ['cdc_op']]);
+});
+
 async function worldWithNewColumn(events, pipeline = {}) {
   const world = worldWithEvents(events, pipeline);
   await world.wake();
