@@ -21,12 +21,13 @@ export function timestampWriter(settings: HistoryTopic) {
   const format = settings.envelope ? 'milliseconds' : settings.timeFormat;
   const readTime = timestampReader({ format, key: 'timeFormat' });
 
-  return ({ value, payload }: EventParts, messageTime: number): string => {
+  return ({ value, payload, zeroIsUnset }: EventParts, messageTime: number): string => {
     let eventTime = unwrapped(findTime(value));
     if (payload && mayBeRounded(eventTime, payload))
       eventTime = unwrapped(findTime(parseJson(payload, true).event));
     // Some of Debezium's connectors give a snapshot's rows the time 0.
     if (settings.envelope && String(eventTime) === '0') eventTime = null;
+    if (zeroIsUnset && ['0', ''].includes(String(eventTime))) eventTime = null;
     try {
       if (eventTime !== null) return readTime(eventTime);
       if (messageTime >= 0) return fromEpochMs(messageTime);

@@ -62,14 +62,21 @@ export function partsReader(
       payload: null,
       key: null,
       headers: reader.headers(event),
+      zeroIsUnset: undefined,
     };
     if (isFiltered && !headersPass(parts)) return undefined;
     parts.key = reader.key(event);
     if (isFiltered && !keyPasses(parts)) return undefined;
     if (event.value === null) return parts;
-    const { event: value, payload, fields } = reader.value(event.value, event, isExact);
+    const {
+      event: value,
+      payload,
+      fields,
+      zeroIsUnset,
+    } = reader.value(event.value, event, isExact);
     parts.value = value;
     parts.payload = payload;
+    parts.zeroIsUnset = zeroIsUnset;
     if (isFiltered && !valuePasses(parts)) return undefined;
     if (schemaColumns && !schemaColumns.covers(fields))
       throw new NotLoaded(() => schemaColumns.add(fields));

@@ -16,4 +16,6 @@ export interface EventParts {
   payload: string | null;
   key: unknown;
   headers: JsonRow;
+  /** Whether the value's format writes a field that was never set as 0 or as empty text. */
+  zeroIsUnset?: boolean | undefined;
 }

@@ -24,7 +24,7 @@ export class NotLoaded extends Error {
   }
 }
 
-export interface ReadValue extends ParsedEvent<JsonRow> {
+export interface ReadValue extends ParsedEvent<JsonRow>, Pick<Decoded, 'zeroIsUnset'> {
   /** Empty if the message has no schema. */
   readonly fields: readonly SchemaField[];
 }
@@ -106,8 +106,15 @@ export class MessageReader {
   value(bytes: Uint8Array, { headers }: KafkaEvent, exact: boolean): ReadValue {
     let decoded = this.#decode(bytes, headerNamed(headers, VALUE_SCHEMA_HEADER));
     let parsed = parseEvent(decoded?.json ?? bytes, exact);
-    if (!this.#topic.envelope)
-      return { event: parsed.event, payload: parsed.payload, fields: decoded?.fields ?? NO_FIELDS };
+    if (!this.#topic.envelope) {
+      const fields = decoded?.fields ?? NO_FIELDS;
+      return {
+        event: parsed.event,
+        payload: parsed.payload,
+        fields,
+        zeroIsUnset: decoded?.zeroIsUnset,
+      };
+    }
     const unwrapped = decoded ? undefined : this.#fromConnect(parsed.event);
     if (unwrapped) [decoded, parsed] = [unwrapped, parseEvent(unwrapped.json, exact)];
     ensureEnvelope(parsed.event);

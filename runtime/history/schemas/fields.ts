@@ -16,6 +16,8 @@ export interface Decoded {
   readonly json: string;
   /** The top-level fields; the same array for every message of one schema and message type. */
   readonly fields: readonly SchemaField[];
+  /** Protobuf cannot tell a 0 or an empty text from a field that was never set. */
+  readonly zeroIsUnset?: boolean | undefined;
 }
 
 export const NO_FIELDS: readonly SchemaField[] = [];

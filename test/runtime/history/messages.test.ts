@@ -209,3 +209,15 @@ test.each([
 ])('the topic %j is refused', (topic, remedy) => {
   expect(() => historyWith({}, topic)).toThrow(remedy);
 });
+
+test.each(['int64', 'string'])(
+  "an unset Protobuf %s gives the row its message's time",
+  async (type) => {
+    const text = `syntax = "proto3"; message M { ${type} timestamp = 1; }`;
+    const decoders = new SchemaDecoders({
+      schema: async () => ({ type: 'PROTOBUF', text, references: [] }),
+    });
+    const row = await converterFor({}, { decoders })(eventOf({ value: hex('000000000100') }));
+    expect(JSON.parse(row.line).timestamp).toMatch(/^2026-03-10[T ]12:00:00/);
+  },
+);

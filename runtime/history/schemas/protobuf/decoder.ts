@@ -27,6 +27,6 @@ export function protobufDecoder(schema: RegisteredSchema): (frame: Frame) => Dec
     const inHeader = headerRest?.length ? new ByteReader(headerRest) : undefined;
     const type = readMessageType(headerRest ? inHeader : reader, parsed.messages);
     const { print, fields = NO_FIELDS } = printerOf(type);
-    return { json: print(reader, [reader.at, reader.end]), fields };
+    return { json: print(reader, [reader.at, reader.end]), fields, zeroIsUnset: true };
   };
 }
