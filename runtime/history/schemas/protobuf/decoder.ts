@@ -7,12 +7,25 @@ import { Mismatch } from '../mismatch.ts';
 import { messagePrinters } from './messages.ts';
 import { messagesIn, parseProtobuf } from './parse.ts';
 
+/**
+ * Each map has a hidden message for its entries, which some producers count and others do not. A
+ * registry's text may also have moved the maps, so an index may be too high by up to their number.
+ */
+function nestedAt(parent: Type, index: number): Type | undefined {
+  if (index < 0) return undefined;
+  const maps = parent.fieldsArray.filter(({ map }) => map).length;
+  const [first, second] = messagesIn(parent).slice(Math.max(0, index - maps), index + 1);
+  if (!first || !second) return first;
+  throw new Mismatch(
+    `its index may mean ${first.name} or ${second.name}, since producers count the maps of ${parent.name} differently; declare the type at the top of its file`,
+  );
+}
+
 /** The indexes are a count and a path through the file's messages. A lone 0 means the first. */
 function readMessageType(indexes: ByteReader | undefined, messages: readonly Type[]): Type {
   const count = Number(indexes?.zigzag() ?? 0);
   let type = count < 0 ? undefined : messages[count === 0 ? 0 : Number(indexes?.zigzag())];
-  for (let step = 1; type && step < count; step++)
-    type = messagesIn(type)[Number(indexes?.zigzag())];
+  for (let step = 1; type && step < count; step++) type = nestedAt(type, Number(indexes?.zigzag()));
   if (!type) throw new Mismatch('its message indexes name no message of the schema');
   return type;
 }
