@@ -128,7 +128,7 @@ function scopeText({ messages, enums, extensions }: Scope): string {
  * 2023, which can say all that the older syntaxes do.
  */
 export function protoText(registered: string): string {
-  if (!/^[A-Za-z0-9+/]+={0,2}$/.test(registered)) return registered;
+  if (!/^[A-Za-z0-9+/]+={0,2}$/.test(registered.trim())) return registered;
   const decoded = FILE.decode(Buffer.from(registered, 'base64'));
   const file = FILE.toObject(decoded, { arrays: true }) as File;
   const features =

@@ -24,12 +24,22 @@ import { joinedBytes, type Spans, scan, WIRE } from './wire.ts';
 function declaredDecimal({ parsedOptions }: FieldBase): DecimalType | undefined {
   const params = [parsedOptions ?? []]
     .flat()
-    .flatMap((option) => option['(confluent.field_meta)']?.params ?? [])
+    .flatMap((option) => [option['(confluent.field_meta)'], option['(.confluent.field_meta)']])
+    .flatMap((meta) => meta?.params ?? [])
     .filter(isRecord);
   const [precision, scale] = ['precision', 'scale'].map((name) =>
     integerParameter(params.find(({ key }) => key === name)?.value),
   );
   return scale === undefined ? undefined : decimalType(precision, scale);
+}
+
+/** As in Protobuf's own JSON, an extension has its full name in brackets, and a group lower case. */
+function keyOf({ name, protoName, declaringField, resolvedType }: FieldBase): string {
+  if (declaringField) return `[${name.slice(1)}]`;
+  const isGroup = resolvedType && 'group' in resolvedType && resolvedType.group;
+  return isGroup && name.toLowerCase() === resolvedType.name.toLowerCase()
+    ? name.toLowerCase()
+    : (protoName ?? name);
 }
 
 function objectPrinter({ members, byNumber }: Layout): Printer {
@@ -70,8 +80,7 @@ export function messagePrinters({ find }: ParsedProtobuf): (type: Type) => Print
       : printerOf(type as Type, declaredDecimal(field));
     const member: Member = {
       ...printer,
-      // An extension has its full name, in brackets as in Protobuf's own JSON.
-      name: field.declaringField ? `[${field.name.slice(1)}]` : (field.protoName ?? field.name),
+      name: keyOf(field),
       place,
       wire: scalar?.wire ?? (!field.map && (field as Field).delimited ? WIRE.group : WIRE.length),
       isPackable: false,
@@ -83,7 +92,11 @@ export function messagePrinters({ find }: ParsedProtobuf): (type: Type) => Print
 
   /** A registry may write a map as the list of entries that it is short for. */
   function mapOf(field: FieldBase): Printer | undefined {
-    const side = (of: FieldBase, type: string, place: number) => single(of, type, place).member;
+    const side = (of: FieldBase, type: string, place: number) => {
+      const { member } = single(of, type, place);
+      // A map's values have lengths, even in a file whose other messages are delimited.
+      return member.wire === WIRE.group ? { ...member, wire: WIRE.length } : member;
+    };
     if (field instanceof protobuf.MapField)
       return mapPrinter(side(field, field.keyType, 0), side(field, field.type, 1));
     const entry = field.resolvedType;

@@ -35,16 +35,22 @@ function fullNameOf(name: string, from: NamespaceBase): string | undefined {
 }
 
 /** Drops services and custom options, whose types a reader of messages can do without. */
-function qualifyTypes(scope: NamespaceBase): void {
+function qualifyTypes(scope: NamespaceBase, missingImports: readonly string[]): void {
   const fields = scope instanceof protobuf.Type ? scope.fieldsArray : [];
   for (const object of [...fields, ...scope.nestedArray]) {
     if (object instanceof protobuf.Service) scope.remove(object);
-    else if (object instanceof protobuf.Namespace) qualifyTypes(object);
+    else if (object instanceof protobuf.Namespace) qualifyTypes(object, missingImports);
     else if (!(object instanceof protobuf.Field)) continue;
     else if (/^\.?google\.protobuf\.\w+Options$/.test(object.extend ?? '')) scope.remove(object);
     else if (!SCALARS.has(object.type)) {
       const fullName = fullNameOf(object.type, object.declaringField?.parent ?? scope);
-      if (!fullName) throw new Error(`${object.fullName} has the unknown type ${object.type}`);
+      if (!fullName) {
+        const cause =
+          missingImports.length > 0
+            ? `; add ${missingImports.join(', ')} to the schema's references`
+            : '';
+        throw new Error(`${object.fullName} has the unknown type ${object.type}${cause}`);
+      }
       object.type = fullName;
     }
   }
@@ -54,6 +60,7 @@ export function parseProtobuf({ text, references }: RegisteredSchema): ParsedPro
   const root = new protobuf.Root();
   const listed = new Map(references.map(({ name, text }) => [name, text]));
   const added = new Set<string>();
+  const missingImports: string[] = [];
 
   /** Adds a file and what it imports, and gives the messages that its package had by then. */
   function add(source: string): Type[] {
@@ -77,13 +84,15 @@ export function parseProtobuf({ text, references }: RegisteredSchema): ParsedPro
       scope.addJSON(Object.fromEntries(missing));
       return [];
     }
-    // If it is missing, that is reported at the first field that needs one of its types.
-    return add(unlistedImport(path) ?? listed.get(path) ?? '');
+    const source = unlistedImport(path) ?? listed.get(path);
+    // That is reported only if a field needs one of its types.
+    if (source === undefined) missingImports.push(path);
+    return add(source ?? '');
   }
 
   const messages = add(text);
   for (const path of listed.keys()) addImport(path);
-  qualifyTypes(root);
+  qualifyTypes(root, missingImports);
   root.resolveAll();
   return {
     messages,

@@ -64,3 +64,8 @@ test('a descriptor that is cut short makes dead letters', async () => {
   const decode = await decoderOf('PROTOBUF', PROTO3.descriptor.slice(0, 200));
   expect(refusalOf(() => decode(hex('00')))).toContain('cannot be compiled');
 });
+
+test('a descriptor may be saved with a line break at its end', async () => {
+  const decode = await decoderOf('PROTOBUF', `${PROTO3.descriptor}\r\n`);
+  expect(decode(hex('04 00 02 0805')).json).toBe('{"n":5}');
+});

@@ -230,3 +230,62 @@ describe('a schema', () => {
     },
   );
 });
+
+describe('a nested message beside a map', () => {
+  const outer = (messages: string) =>
+    decoderOf(
+      'PROTOBUF',
+      `syntax = "proto3"; message Outer { map<string, string> labels = 1; ${messages} }`,
+    );
+  const CREATED = 'message Created { string email = 1; }';
+
+  test("is found whether or not the producer counts the map's entries", async () => {
+    const decode = await outer(CREATED);
+    for (const index of ['00', '02'])
+      expect(decode(hex(`04 00 ${index} 0a0161`)).json).toBe('{"email":"a"}');
+    for (const index of ['04', '01', '03'])
+      expect(refusalOf(() => decode(hex(`04 00 ${index}`)))).toContain('name no message');
+  });
+
+  test('is not guessed if its index may mean two types', async () => {
+    const decode = await outer(`${CREATED} message Deleted { string reason = 1; }`);
+    expect(decode(hex('04 00 00 0a0161')).json).toBe('{"email":"a"}');
+    expect(refusalOf(() => decode(hex('04 00 02 0a0161')))).toContain(
+      'may mean Created or Deleted',
+    );
+    expect(decode(hex('04 00 04 0a0161')).json).toBe('{"reason":"a"}');
+  });
+});
+
+test("a group's key is its name in lower case, as in a descriptor", async () => {
+  const decode = await holding(
+    'optional group MyItem = 1 { optional int32 a = 1; }',
+    'syntax = "proto2";',
+  );
+  expect(decode('0b 0805 0c').json).toBe('{"myitem":{"a":5}}');
+});
+
+test("a map's values have lengths in a file of delimited messages", async () => {
+  const decode = await holding(
+    'repeated Entry m = 1; message Entry { option map_entry = true; string key = 1; Pair value = 2; }',
+    'edition = "2023"; option features.message_encoding = DELIMITED;',
+  );
+  expect(decode(sized('0a', text('0a', 'k') + sized('12', '0805'))).json).toBe(
+    '{"m":{"k":{"a":5,"b":null}}}',
+  );
+});
+
+test("a decimal's options may be named from the root", async () => {
+  const decode = await holding(
+    `confluent.type.Decimal d = 1 ${DECIMAL_OPTIONS.replace('(', '(.')};`,
+  );
+  expect(decode('').fields).toMatchObject([{ name: 'd', type: 'NUMERIC' }]);
+});
+
+test('an unknown type is blamed on the import that is missing', async () => {
+  const decode = await decoderOf(
+    'PROTOBUF',
+    'syntax = "proto3"; import "a/x.proto"; message M { X x = 1; }',
+  );
+  expect(refusalOf(() => decode(hex('00')))).toContain("add a/x.proto to the schema's references");
+});
