@@ -28,7 +28,11 @@ function hashed(value: unknown, key: HashKey): unknown {
 
 /** The steps that are left below a key, or undefined if it is off the path. A key may have dots. */
 function stepsBelow(key: string, steps: readonly string[]): readonly string[] | undefined {
-  const own = key.toLowerCase().split('.');
+  // A Protobuf extension's key is in brackets, which no entry may have.
+  const own = key
+    .toLowerCase()
+    .replace(/^\[(.+)\]$/, '$1')
+    .split('.');
   const isOnPath = own.every(
     (it, at) => at >= steps.length || [it, WILDCARD].includes(steps[at] ?? ''),
   );
@@ -54,7 +58,8 @@ function replaceAt(node: unknown, steps: readonly string[], replace: Replace): u
   if (isWrapped(node)) node[VALUE_KEY] = replaceAt(unwrapped(node), steps, replace) ?? null;
   for (const key of Object.keys(node)) {
     // Most keys are passed over here, which is much quicker than splitting them.
-    if (step !== WILDCARD && key.toLowerCase() !== step && !key.includes('.')) continue;
+    const isPlain = !key.includes('.') && !key.startsWith('[');
+    if (isPlain && step !== WILDCARD && key.toLowerCase() !== step) continue;
     const readings = [stepsBelow(key, steps)];
     // A wildcard also stands for a whole key with dots, such as an address in a map.
     if (step === WILDCARD && key.includes('.')) readings.push(steps.slice(1));

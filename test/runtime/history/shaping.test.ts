@@ -29,6 +29,8 @@ describe('excludeFields', () => {
     ['user.email', { 'user.email': EMAIL, user: { email: EMAIL } }, { user: {} }],
     ['user', { 'user.email': EMAIL, users: 2 }, { users: 2 }],
     ['to.email', { to: [{ email: EMAIL }, [{ email: EMAIL }], 3] }, { to: [{}, [{}], 3] }],
+    ['shop.note', { '[shop.note]': EMAIL, note: 1 }, { note: 1 }],
+    ['note', { '[note]': EMAIL }, {}],
     ['to.1', { to: ['a', EMAIL] }, { to: ['a', null] }],
     ['by.*.email', { by: { 'shop.User': { email: EMAIL } } }, { by: { 'shop.User': {} } }],
     ['user.email', { user: 'ann', email: 'kept' }, { user: 'ann', email: 'kept' }],
