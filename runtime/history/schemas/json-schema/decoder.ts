@@ -4,11 +4,11 @@ import { parse } from 'lossless-json';
 import { hasLoneSurrogate, isTextDeeperThan, jsonOf } from '../../../core/json.ts';
 import type { RegisteredSchema } from '../../../ports/schema-registry.ts';
 import { printValue } from '../connect-values.ts';
-import { type Decoded, NO_FIELDS } from '../fields.ts';
+import type { Decoded } from '../fields.ts';
 import type { Frame } from '../frame.ts';
 import { MAX_DEPTH, Mismatch, tooDeep } from '../mismatch.ts';
 import { shapeOfSchema } from './shapes.ts';
-import { validatorOf } from './validator.ts';
+import { validatorOf, withoutAddress } from './validator.ts';
 
 function check(validate: ValidateFunction, value: unknown): void {
   try {
@@ -22,13 +22,12 @@ function check(validate: ValidateFunction, value: unknown): void {
   const errors = validate.errors?.toSorted((a, b) => a.instancePath.length - b.instancePath.length);
   const { message, schemaPath } = errors?.at(-1) ?? {};
   // The path in the message is left out, because it may hold a map's keys.
-  throw new Mismatch(`a value ${message} (${schemaPath})`);
+  throw new Mismatch(`a value ${message} (${withoutAddress(`${schemaPath}`)})`);
 }
 
 export function jsonSchemaDecoder(schema: RegisteredSchema): (frame: Frame) => Decoded {
   const validator = validatorOf(schema);
-  const { shape, isMarked } = shapeOfSchema(validator);
-  const fields = shape.fields ?? NO_FIELDS;
+  const { shape, isMarked, fields } = shapeOfSchema(validator);
   return ({ bytes, start }) => {
     if (!isUtf8(bytes.subarray(start))) throw new Mismatch('it is not UTF-8');
     const text = bytes.toString('utf8', start).trim();

@@ -8,6 +8,7 @@ import {
   plainJson,
   type Shape,
 } from '../connect-values.ts';
+import type { SchemaField } from '../fields.ts';
 import { ZONED_TIMESTAMP } from '../logical-types.ts';
 import type { Located, Validator } from './validator.ts';
 
@@ -31,12 +32,15 @@ const TIME_COLUMNS: ReadonlyMap<unknown, HistoryType> = new Map([
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 const isNull = (schema: unknown): boolean => isRecord(schema) && schema.type === 'null';
 
+function typeOfValue(value: unknown): string {
+  if (value === null) return 'null';
+  return Number.isInteger(value) ? 'integer' : typeof value;
+}
+
 /** The types besides null that a schema allows, or that its listed values have. */
 function typesOf({ type, enum: values, const: only }: JsonRow): string {
   const listed = only === undefined ? listOf(values) : [only];
-  const types = type
-    ? [type].flat()
-    : listed.map((value) => (value === null ? 'null' : typeof value));
+  const types = type ? [type].flat() : listed.map(typeOfValue);
   return [...new Set(types)]
     .filter((name) => name !== 'null')
     .sort()
@@ -62,8 +66,21 @@ const markedShape = (schema: JsonRow): Shape | undefined =>
     schema['connect.parameters'],
   );
 
+/** One field for each name. It is JSON if the branches disagree, unless the schema itself types it. */
+function merged(all: readonly SchemaField[], own: readonly SchemaField[]): SchemaField[] {
+  const byName = new Map<string, SchemaField>();
+  for (const field of all) {
+    const { name, type } = field;
+    const earlier = byName.get(name);
+    if (!earlier) byName.set(name, field);
+    else if (earlier.type !== type && !own.includes(earlier))
+      byName.set(name, { name, type: 'JSON' });
+  }
+  return [...byName.values()];
+}
+
 /** The columns of a schema's values. `isMarked` says whether any is a logical type of Connect. */
-export function shapeOfSchema(validator: Validator): { shape: Shape; isMarked: boolean } {
+export function shapeOfSchema(validator: Validator) {
   const { root, checksTimes, resolve, find } = validator;
   const numbers = new Map<JsonRow, number>();
   const shapes = new Map<string, Shape>();
@@ -131,6 +148,16 @@ export function shapeOfSchema(validator: Validator): { shape: Shape; isMarked: b
     return shape;
   }
 
+  /** A topic with several types of event has a union as its schema, and gets the fields of each. */
+  function fieldsOf(located: Located, seen: Set<unknown>): SchemaField[] {
+    const branches = partsOf(located, seen).flatMap((part) =>
+      [...listOf(part.schema.oneOf), ...listOf(part.schema.anyOf)].map((it) => inside(part, it)),
+    );
+    return [...(shapeOf([located]).fields ?? []), ...branches.flatMap((it) => fieldsOf(it, seen))];
+  }
+
   const shape = shapeOf([root]);
-  return { shape, isMarked };
+  // Taken first, since a type inside a union is not converted.
+  const converted = { shape, isMarked };
+  return { ...converted, fields: merged(fieldsOf(root, new Set()), shape.fields ?? []) };
 }

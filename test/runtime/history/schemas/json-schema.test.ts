@@ -32,6 +32,8 @@ test.each([
   [{ type: 'number', multipleOf: 0.01 }, '19.99', 'FLOAT'],
   [optional({ type: 'boolean' }), 'true', 'BOOLEAN'],
   [{ enum: ['a', null] }, '"a"', 'STRING'],
+  [{ enum: [1, 2 ** 53] }, '9007199254740993', 'INTEGER'],
+  [{ enum: [1, 1.5] }, '1.5', 'FLOAT'],
   [{ type: 'string', pattern: '^a\\-\\_$', format: 'email' }, '"a-_"', 'STRING'],
   [{ type: 'string', format: 'date-time' }, '"2024-02-29T01:02:03+01:00"', 'TIMESTAMP'],
   [{ allOf: [{ type: 'string' }, { format: 'date' }] }, '"2024-02-29"', 'DATE'],
@@ -131,7 +133,9 @@ describe('a schema', () => {
 
   test('fetches no reference that the registry lacks', async () => {
     const decode = await decoding({ $ref: 'https://example.invalid/user.json' });
-    expect(refusalOf(() => decode('{}'))).toContain("cannot be compiled: can't resolve reference");
+    expect(refusalOf(() => decode('{}'))).toContain(
+      'cannot be compiled: it refers to https://example.invalid/user.json',
+    );
   });
 
   test('that never ends makes dead letters', async () => {
@@ -175,4 +179,60 @@ describe('a schema', () => {
       'STRING',
     ]);
   });
+});
+
+// biome-ignore format: a table
+test.each([
+  [{ format: 'date-time' }, '"9999-12-31T23:59:59-05:00"', '"9999-12-31 late"'],
+  [{ format: 'date-time' }, '"0001-01-01T00:00:00+01:00"', '"0001-01-01 early"'],
+  [{ pattern: '^[\\p{L}\\-\\ ]+$' }, '"Zoë A"', '"R2"'],
+  [{ pattern: '^[\\w-.]+$' }, '"a-b.c"', '"a b"'],
+  [{ type: 'string', pattern: '\\A\\p{Alnum}+\\Z' }, '"abc"', '1'],
+  [{ type: 'string', pattern: '(?i)^abc$' }, '"ABC"', '1'],
+  [{ multipleOf: 2 }, '1772366400000002', '1772366400000001'],
+  [{ $ref: '#/components/id', type: 'string' }, '1', '"a"'],
+])('%j takes %s and refuses %s', async (schema, good, bad) => {
+  const decode = await decoding(object({ v: schema }, { components: { id: { type: 'integer' } } }));
+  expect(decode(`{"v":${good}}`).json).toBe(`{"v":${good}}`);
+  expect(refusalOf(() => decode(`{"v":${bad}}`))).toContain('a value must');
+});
+
+test('an $id may stand twice, in one file or in two', async () => {
+  const file = (type: string) => ({
+    $id: 'https://example.com/x.json',
+    $ref: '#/definitions/v',
+    definitions: { v: { type } },
+  });
+  const decode = await decoding(
+    object({
+      a: { $ref: 'a.json' },
+      b: { $ref: 'b.json' },
+      c: { $id: '#/properties/c', type: 'boolean' },
+      d: { $id: '#/properties/c', type: 'number' },
+    }),
+    { 'a.json': file('integer'), 'b.json': file('string') },
+  );
+  const { fields } = decode('{"a":1,"b":"x","c":true,"d":1.5}');
+  expect(fields.map(({ type }) => type)).toEqual(['INTEGER', 'STRING', 'BOOLEAN', 'FLOAT']);
+  expect(refusalOf(() => decode('{"b":1}'))).toContain('must be string');
+});
+
+test('a union of several types of event gives the columns of each', async () => {
+  const decode = await decoding(
+    { oneOf: [{ $ref: 'a.json' }, { $ref: 'b.json' }] },
+    {
+      'a.json': object({ id: { type: 'integer' }, v: { type: 'string' } }, { required: ['v'] }),
+      'b.json': object({ id: { type: 'integer' }, v: { type: 'number' }, ok: { type: 'boolean' } }),
+    },
+  );
+  expect(decode('{"v":"a"}').fields).toEqual([
+    { name: 'id', type: 'INTEGER' },
+    { name: 'v', type: 'JSON' },
+    { name: 'ok', type: 'BOOLEAN' },
+  ]);
+});
+
+test('a reference that is missing is named as the schema names it', async () => {
+  const decode = await decoding(object({ a: { $ref: 'a.json' } }));
+  expect(refusalOf(() => decode('{}'))).toContain('it refers to a.json, which neither');
 });
