@@ -16,6 +16,10 @@ const TYPES: Readonly<Record<string, SchemaType>> = {
   '.json': 'JSON',
 };
 
+/** A JSON Schema's reference is often named like a class, with no extension. */
+const isBareName = (folder: string, name: string): boolean =>
+  !path.basename(name).includes('.') && !isFolder(path.join(folder, name));
+
 /** A folder stands in for the registry. `7.avsc` has the id 7, and `7/` holds what it refers to. */
 export class FolderRegistry implements SchemaRegistry {
   readonly #folder: string;
@@ -52,7 +56,11 @@ export class FolderRegistry implements SchemaRegistry {
       ? readdirSync(folder, { recursive: true, encoding: 'utf8' })
       : [];
     const references = names
-      .filter((name) => path.extname(name) === path.extname(file))
+      .filter(
+        (name) =>
+          path.extname(name) === path.extname(file) ||
+          (type === 'JSON' && isBareName(folder, name)),
+      )
       .sort()
       .map((name) => ({ name: name.replaceAll(path.sep, '/'), text: this.#read(`${id}`, name) }));
     return { type, text: this.#read(file), references };

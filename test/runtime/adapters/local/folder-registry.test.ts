@@ -19,3 +19,12 @@ test('a folder gives a schema by its id, with what it refers to', async () => {
   project.write('schemas/7.avsc', '"int"');
   await expect(registry.schema(7)).rejects.toThrow('7.avsc and 7.proto have one id');
 });
+
+test("a JSON Schema's reference needs no extension", async () => {
+  const project = new Project();
+  project.write('schemas/7.json', '{"$ref":"shop/Customer"}');
+  project.write('schemas/7/shop/Customer', '{}');
+  project.write('schemas/7/.DS_Store', '');
+  const schema = await new FolderRegistry(project.path('schemas')).schema(7);
+  expect(schema.references).toEqual([{ name: 'shop/Customer', text: '{}' }]);
+});
