@@ -11,10 +11,10 @@ export default async function replay(options: GlobalOptions, name: string): Prom
     );
   });
   print(options, results, () =>
-    results.map(
-      (it) =>
-        `${it.name}: ${formatCount(it.replayed, 'event')} archived for the next transfer; ${formatCount(it.left, 'dead letter')} left`,
-    ),
+    results.flatMap((it) => [
+      `${it.name}: ${formatCount(it.replayed, 'event')} archived for the next transfer; ${formatCount(it.left, 'dead letter')} left`,
+      ...(it.reason ? [`  ${it.reason}`] : []),
+    ]),
   );
   return 0;
 }

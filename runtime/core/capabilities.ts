@@ -13,9 +13,16 @@ export interface Capabilities {
   /** The source's size, from calls that cost nothing. Undefined if the source does not report it. */
   volume(): Promise<Volume | undefined>;
   /** Tries the dead letters again, with the config as it is now. */
-  replay(): Promise<{ replayed: number; left: number }>;
+  replay(): Promise<ReplayReport>;
   /** Takes over from the previous tool. `from` names the schema or table that it loaded. */
   migrate(options: { from: string | undefined; apply: boolean }): Promise<Migration>;
+}
+
+export interface ReplayReport {
+  replayed: number;
+  left: number;
+  /** Why the first of those that are left fails now, which may differ from its stored reason. */
+  reason?: string;
 }
 
 /** The first and the last date. Either end may be open. */

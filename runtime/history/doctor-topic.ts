@@ -112,7 +112,7 @@ export async function checkTopic(checks: Checklist, topic: HistoryTopic, ports: 
   ensure(
     reasons.length * 2 <= total,
     `${reasons.length} of ${total} recent events would be dead letters: ${reasons[0]}`,
-    'change the key that this names, or else timeField or columns',
+    'correct the schema or the setting that this names, or else timeField or columns',
   );
   warnOfPaths(checks, topic, parts);
   const filtered = counts.filtered > 0 ? `, and ${counts.filtered} more are filtered out` : '';

@@ -1,5 +1,6 @@
 import type { HistoryTopic } from '../../model/kinds/history/config.ts';
 import type { History } from '../../model/kinds/history/settings.ts';
+import type { ReplayReport } from '../core/capabilities.ts';
 import { FirnError } from '../core/errors.ts';
 import { Lease } from '../core/lease.ts';
 import { layoutOf } from './columns.ts';
@@ -30,6 +31,7 @@ async function replayOne(
   context: ConverterContext,
   file: EventsFile,
   earlier: readonly EventsFile[],
+  onRefused: (reason: string) => void,
 ) {
   const { archive } = ports;
   const replayed = new Set<unknown>();
@@ -51,6 +53,7 @@ async function replayOne(
   for (const event of events) {
     const converted = await convert(event);
     if ('line' in converted) rows.push({ ...converted, offset: event.offset });
+    else if ('reason' in converted) onRefused(converted.reason);
   }
   if (rows.length === 0) return undefined;
   const replay = earlier.length + 1;
@@ -79,6 +82,7 @@ async function replayTopic(settings: History, ports: HistoryPorts, topic: Histor
   const awaiting = files.filter(({ createdAt }) => createdAt >= succeededAt).length;
   const replays = files.filter((file) => file.replay > 0);
   const added: EventsFile[] = [];
+  let reason: string | undefined;
   const context = await openContext(settings, topic, ports);
   for (const file of files.filter(({ deadLetters }) => deadLetters > 0)) {
     const earlier = replays.filter(({ chain, from }) => chain === file.chain && from === file.from);
@@ -87,30 +91,33 @@ async function replayTopic(settings: History, ports: HistoryPorts, topic: Histor
       const remedy = 'replay the rest after the next transfer';
       throw new FirnError('quota', TRANSFER_BACKLOG_FULL.message, remedy);
     }
-    const written = await replayOne(ports, topic, context, file, earlier);
+    const written = await replayOne(ports, topic, context, file, earlier, (why) => {
+      reason ??= why;
+    });
     if (written) added.push(await withMonths(ports.archive, written));
   }
-  return { contents: { ...contents, files: [...files, ...added] }, added };
+  return { contents: { ...contents, files: [...files, ...added] }, added, reason };
 }
 
 export async function replayDeadLetters(settings: History, ports: HistoryPorts) {
   const store = historyStateStore(settings, ports);
   const lease = new Lease(store, ports);
   async function run() {
-    const totals = { replayed: 0, left: 0 };
+    const totals: ReplayReport = { replayed: 0, left: 0 };
     for (const topic of settings.topics) {
       // Should this fail halfway, the next run counts the archive's files for itself.
       const previous = store.state.tables[topic.table];
       await lease.update((state) => {
         if (previous) state.tables[topic.table] = { ...previous, needsRecount: true };
       });
-      const { contents, added } = await replayTopic(settings, ports, topic);
+      const { contents, added, reason } = await replayTopic(settings, ports, topic);
       const summary = recountArchive(previous, contents, added.length);
       await lease.update((state) => {
         state.tables[topic.table] = summary;
       });
       totals.replayed += added.reduce((sum, { rows }) => sum + rows, 0);
       totals.left += summary.deadLetters;
+      if (reason) totals.reason ??= `${topic.table}: ${reason}`;
     }
     return totals;
   }

@@ -183,7 +183,7 @@ test('a corrupt message and an unknown id keep their bytes, and replay loads the
   expect(await apicurio.register('late', avroRecord('Late', { amount: 'long' }))).toBe(known + 1);
   expect(await cloud.firn('replay', 'digital')).toMatchObject({
     status: 0,
-    stdout: 'digital: 1 event archived for the next transfer; 1 dead letter left\n',
+    stdout: `digital: 1 event archived for the next transfer; 1 dead letter left\n  person_events: ${letters[0].reason}\n`,
   });
   expect(await cloud.load()).toMatchObject([
     { kafka_offset: 1, amount: 300, payload: { amount: 300 } },

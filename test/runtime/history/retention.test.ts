@@ -165,11 +165,12 @@ test('a replayed event outlives its batch, whose dead letters are not replayed a
   await world.wakeAfter(40 * DAY_MS);
   world.settings = historyWith(BOTH, { timeField: 'sent' });
   const replay = () => world.ask((it) => it.replay());
-  expect(await replay()).toEqual({ replayed: 1, left: 1 });
+  const reason = expect.stringContaining('not JSON');
+  expect(await replay()).toEqual({ replayed: 1, left: 1, reason });
   await world.transfer();
   await world.wakeAfter(20 * DAY_MS);
   expect(world.names('dead-letters/')).toEqual([expect.stringContaining('_0000000000000002_')]);
-  expect(await replay()).toEqual({ replayed: 0, left: 1 });
+  expect(await replay()).toEqual({ replayed: 0, left: 1, reason });
   expect(await world.differences()).toEqual([]);
 });
 
