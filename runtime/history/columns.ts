@@ -4,11 +4,11 @@ import { fieldName, hasFieldLists } from '../../model/kinds/history/fields.ts';
 import { digestOf } from '../core/digest.ts';
 import { isRecord } from '../core/json.ts';
 import { printJson } from './event-json.ts';
-import { abbreviate, withField } from './invalid-event.ts';
+import { abbreviate, InvalidEvent, withField } from './invalid-event.ts';
 import type { EventParts } from './messages/event.ts';
 import { fieldReader } from './messages/fields.ts';
 import { unwrapped } from './unions.ts';
-import { encoderFor } from './values.ts';
+import { encoderFor, isRoundedInteger } from './values.ts';
 
 /** BigQuery's limit for a line. Columns may repeat an event's values many times. */
 export const MAX_ROW_BYTES = 100_000_000;
@@ -42,6 +42,23 @@ export function columnWriter(topic: HistoryTopic, column: HistoryColumn): Column
       const where = `${abbreviate(value)} at ${fieldName(field)}`;
       throw withField(`${where} does not fit the ${type} column ${name}`, error);
     }
+  };
+}
+
+/**
+ * No one chose the type of a column from a schema, and `firn validate` does not know it. So a value
+ * that the column would drop or round does not fit, and is counted.
+ */
+export function schemaColumnWriter(topic: HistoryTopic, column: HistoryColumn): ColumnWriter {
+  const write = columnWriter(topic, column);
+  const isEmpty = staysEmpty(topic, column);
+  if (!isEmpty && column.type !== 'FLOAT') return write;
+  const read = fieldReader(topic, fieldOfColumn(column));
+  return (parts) => {
+    const value = unwrapped(read(parts));
+    if (isEmpty ? value !== null : isRoundedInteger(value))
+      throw new InvalidEvent(`the value does not fit the ${column.type} column ${column.name}`);
+    return write(parts);
   };
 }
 

@@ -2,7 +2,14 @@ import { declaredColumns } from '../../model/kinds/history/columns.ts';
 import type { HistoryColumn, HistoryTopic } from '../../model/kinds/history/config.ts';
 import { hasFieldLists } from '../../model/kinds/history/fields.ts';
 import type { HashKey } from '../privacy/hash-key.ts';
-import { type ColumnWriter, columnWriter, isTooLong, lineEnd, MAX_ROW_BYTES } from './columns.ts';
+import {
+  type ColumnWriter,
+  columnWriter,
+  isTooLong,
+  lineEnd,
+  MAX_ROW_BYTES,
+  schemaColumnWriter,
+} from './columns.ts';
 import { type DeadLetter, deadLetterWriter } from './dead-letters.ts';
 import { timestampWriter } from './event-time.ts';
 import { InvalidEvent } from './invalid-event.ts';
@@ -95,7 +102,10 @@ function rowWriter(settings: HistoryTopic, { schemaColumns }: ConverterContext) 
     for (const write of writers) line += write(parts);
     const columns = schemaColumns?.columns;
     if (columns && columns !== fromSchema.columns)
-      fromSchema = { columns, writers: columns.map((column) => columnWriter(settings, column)) };
+      fromSchema = {
+        columns,
+        writers: columns.map((column) => schemaColumnWriter(settings, column)),
+      };
     let unfit = 0;
     for (const write of fromSchema.writers) {
       try {

@@ -1,4 +1,4 @@
-import { isLosslessNumber } from 'lossless-json';
+import { isInteger, isLosslessNumber } from 'lossless-json';
 import type { HistoryType } from '../../model/kinds/history/config.ts';
 import { decimalText, scaleDecimal } from './decimals.ts';
 import { printJson } from './event-json.ts';
@@ -66,6 +66,15 @@ function float(value: unknown): string {
   const number = Number(numberText(value));
   if (!Number.isFinite(number)) throw new InvalidEvent('it is out of range');
   return String(number);
+}
+
+/** Whether a FLOAT column would change an integer. A double's own shortest digits pass. */
+export function isRoundedInteger(value: unknown): boolean {
+  if (!isLosslessNumber(value) || !isInteger(value.value)) return false;
+  const double = Number(value.value);
+  return (
+    Number.isFinite(double) && `${double}` !== value.value && BigInt(double) !== BigInt(value.value)
+  );
 }
 
 function boolean(value: unknown): string {

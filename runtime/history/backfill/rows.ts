@@ -7,7 +7,13 @@ import {
 import type { HistoryColumn, HistoryTopic } from '../../../model/kinds/history/config.ts';
 import { WILDCARD } from '../../../model/kinds/history/fields.ts';
 import { isRecord, type JsonRow } from '../../core/json.ts';
-import { type ColumnWriter, columnWriter, isTooLong, lineEnd } from '../columns.ts';
+import {
+  type ColumnWriter,
+  columnWriter,
+  isTooLong,
+  lineEnd,
+  schemaColumnWriter,
+} from '../columns.ts';
 import { printJson } from '../event-json.ts';
 import { InvalidEvent } from '../invalid-event.ts';
 import type { EventParts } from '../messages/event.ts';
@@ -54,7 +60,7 @@ function lineWriter(topic: HistoryTopic, { hashKey, schemaColumns }: ConverterCo
 
   const writers = columns.map((column): [HistoryColumn, ColumnWriter] => [
     column,
-    columnWriter(topic, column),
+    (schemaColumns?.columns.includes(column) ? schemaColumnWriter : columnWriter)(topic, column),
   ]);
 
   return (row: JsonRow, event: Pick<EventParts, 'value' | 'payload'>): DerivedRow => {

@@ -1,9 +1,10 @@
 import { expect, test } from 'vitest';
 import { LOG_LINES } from '../../../model/log-lines.ts';
 import { FirnError } from '../../../runtime/core/errors.ts';
+import { eventConverter } from '../../../runtime/history/rows.ts';
 import { HASH_KEY, HistoryWorld } from '../../simulation/history/world.ts';
 import { historyWith } from '../../support/config.ts';
-import { avroRecord, framed, REGISTRY, registryOf } from '../../support/history-events.ts';
+import { avroRecord, eventOf, framed, REGISTRY, registryOf } from '../../support/history-events.ts';
 import { failCalls } from '../../support/world.ts';
 
 const SCHEMAS = {
@@ -104,4 +105,41 @@ test('messages that were dead letters before the config had a registry are repla
   expect(await world.ask((it) => it.replay())).toEqual({ replayed: 1, left: 0 });
   await world.transfer();
   expect(world.bigQuery.rowOf(1).payload).toEqual({ n: 1, amount: -200 });
+});
+
+test('an integer that a FLOAT column would round is null there, and counted', async () => {
+  const world = worldWith();
+  world.send(2, { n: 1, amount: 123456789012345680000, tags: [] });
+  // 2^53 + 1, which no library here can write from a number.
+  world.kafka.produce(0, Buffer.from('0000000001048280808080808020', 'hex'));
+  world.send(1, { n: 3, amount: 5 });
+  await world.wake();
+  await world.transfer();
+  expect([1, 2, 3].map((n) => world.bigQuery.rowOf(n).amount)).toEqual([
+    123456789012345680000,
+    undefined,
+    5,
+  ]);
+  expect((await world.ask((it) => it.status())).streams).toMatchObject([{ unfit: 1 }]);
+});
+
+test('a hash that a column from a schema cannot hold is counted', async () => {
+  const schemaColumns = { columns: [{ name: 'user', type: 'INTEGER' }], covers: () => true };
+  const [topic] = historyWith(REGISTRY, { columnsFromSchema: true, hashFields: ['user'] }).topics;
+  const convert = eventConverter(topic, { schemaColumns, hashKey: HASH_KEY });
+  const { line, unfit } = convert(eventOf({ value: { user: 4 } }));
+  expect([JSON.parse(line).user, unfit]).toEqual([undefined, 1]);
+  expect(convert(eventOf({ value: {} })).unfit).toBe(0);
+});
+
+test('a replay says why a letter fails now', async () => {
+  const world = worldWith();
+  world.kafka.produce(0, framed(4, SCHEMAS[1], { n: 1, amount: 5 }));
+  await world.wake();
+  world.registry = registryOf({ 4: avroRecord({ n: 'lnog' }) }, world.timeline);
+  expect(await world.ask((it) => it.replay())).toEqual({
+    replayed: 0,
+    left: 1,
+    reason: expect.stringContaining('person_events: the AVRO schema 4 cannot be compiled'),
+  });
 });
