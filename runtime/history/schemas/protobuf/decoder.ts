@@ -5,16 +5,17 @@ import { type Decoded, NO_FIELDS } from '../fields.ts';
 import type { Frame } from '../frame.ts';
 import { Mismatch } from '../mismatch.ts';
 import { messagePrinters } from './messages.ts';
-import { messagesIn, parseProtobuf } from './parse.ts';
+import { messagesIn, type ParsedProtobuf, parseProtobuf } from './parse.ts';
 
 /**
  * Each map has a hidden message for its entries, which some producers count and others do not. A
- * registry's text may also have moved the maps, so an index may be too high by up to their number.
+ * registry's text may also have moved maps forward. So a message's index may be too high by up to
+ * the number of maps that stand before it.
  */
-function nestedAt(parent: Type, index: number): Type | undefined {
-  if (index < 0) return undefined;
-  const maps = parent.fieldsArray.filter(({ map }) => map).length;
-  const [first, second] = messagesIn(parent).slice(Math.max(0, index - maps), index + 1);
+function nestedAt(parent: Type, index: number, { earlierMaps }: ParsedProtobuf): Type | undefined {
+  const [first, second] = messagesIn(parent).filter(
+    ({ fullName }, at) => at <= index && index <= at + (earlierMaps.get(fullName) ?? 0),
+  );
   if (!first || !second) return first;
   throw new Mismatch(
     `its index may mean ${first.name} or ${second.name}, since producers count the maps of ${parent.name} differently; declare the type at the top of its file`,
@@ -22,10 +23,12 @@ function nestedAt(parent: Type, index: number): Type | undefined {
 }
 
 /** The indexes are a count and a path through the file's messages. A lone 0 means the first. */
-function readMessageType(indexes: ByteReader | undefined, messages: readonly Type[]): Type {
+function readMessageType(indexes: ByteReader | undefined, parsed: ParsedProtobuf): Type {
+  const { messages } = parsed;
   const count = Number(indexes?.zigzag() ?? 0);
   let type = count < 0 ? undefined : messages[count === 0 ? 0 : Number(indexes?.zigzag())];
-  for (let step = 1; type && step < count; step++) type = nestedAt(type, Number(indexes?.zigzag()));
+  for (let step = 1; type && step < count; step++)
+    type = nestedAt(type, Number(indexes?.zigzag()), parsed);
   if (!type) throw new Mismatch('its message indexes name no message of the schema');
   return type;
 }
@@ -38,7 +41,7 @@ export function protobufDecoder(schema: RegisteredSchema): (frame: Frame) => Dec
   return ({ bytes, start, headerRest }) => {
     const reader = new ByteReader(bytes, start);
     const inHeader = headerRest?.length ? new ByteReader(headerRest) : undefined;
-    const type = readMessageType(headerRest ? inHeader : reader, parsed.messages);
+    const type = readMessageType(headerRest ? inHeader : reader, parsed);
     const { print, fields = NO_FIELDS } = printerOf(type);
     return { json: print(reader, [reader.at, reader.end]), fields, zeroIsUnset: true };
   };

@@ -1,5 +1,6 @@
 import protobuf, { type NamespaceBase, type ReflectionObject, type Type } from 'protobufjs';
 import type { RegisteredSchema } from '../../../ports/schema-registry.ts';
+import { countEarlierMaps } from './declaration-order.ts';
 import { protoText } from './descriptor.ts';
 import { COMPILED_IMPORTS, unlistedImport } from './imports.ts';
 import { SCALARS } from './scalars.ts';
@@ -7,6 +8,8 @@ import { SCALARS } from './scalars.ts';
 export interface ParsedProtobuf {
   /** The file's own messages, in the order that message indexes count. */
   readonly messages: readonly Type[];
+  /** By a nested message's full name, how many maps are declared before it. */
+  readonly earlierMaps: ReadonlyMap<string, number>;
   /** Finds any message of the file or its imports. */
   find(fullName: string): Type | undefined;
 }
@@ -61,11 +64,14 @@ export function parseProtobuf({ text, references }: RegisteredSchema): ParsedPro
   const listed = new Map(references.map(({ name, text }) => [name, text]));
   const added = new Set<string>();
   const missingImports: string[] = [];
+  const earlierMaps = new Map<string, number>();
 
   /** Adds a file and what it imports, and gives the messages that its package had by then. */
   function add(source: string): Type[] {
-    const file = protobuf.parse(protoText(source), root, { keepCase: true });
+    const proto = protoText(source);
+    const file = protobuf.parse(proto, root, { keepCase: true });
     const scope = file.package ? root.define(file.package) : root;
+    for (const [name, maps] of countEarlierMaps(proto, scope.fullName)) earlierMaps.set(name, maps);
     const messages = messagesIn(scope);
     const imported = [...(file.imports ?? []), ...(file.weakImports ?? [])].map(addImport);
     // Confluent lets a file that only imports another stand for it.
@@ -96,6 +102,7 @@ export function parseProtobuf({ text, references }: RegisteredSchema): ParsedPro
   root.resolveAll();
   return {
     messages,
+    earlierMaps,
     find(fullName) {
       const found = member(root, fullName);
       return found instanceof protobuf.Type ? found : undefined;

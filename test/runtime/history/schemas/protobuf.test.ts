@@ -247,6 +247,18 @@ describe('a nested message beside a map', () => {
       expect(refusalOf(() => decode(hex(`04 00 ${index}`)))).toContain('name no message');
   });
 
+  test('has one index if it stands before the map', async () => {
+    const decode = await decoderOf(
+      'PROTOBUF',
+      `syntax = "proto3"; package a.b; message Outer {
+        message Gift { map<string, string> own = 1 [json_name = "}"]; } // map<a, b>
+        ${CREATED} map<string, string> labels = 1; message Late { int32 n = 1; } }`,
+    );
+    expect(decode(hex('04 00 02 0a0161')).json).toBe('{"email":"a"}');
+    for (const index of ['04', '06'])
+      expect(decode(hex(`04 00 ${index} 0805`)).json).toBe('{"n":5}');
+  });
+
   test('is not guessed if its index may mean two types', async () => {
     const decode = await outer(`${CREATED} message Deleted { string reason = 1; }`);
     expect(decode(hex('04 00 00 0a0161')).json).toBe('{"email":"a"}');
