@@ -8,7 +8,7 @@ import { abbreviate, InvalidEvent, withField } from './invalid-event.ts';
 import type { EventParts } from './messages/event.ts';
 import { fieldReader } from './messages/fields.ts';
 import { unwrapped } from './unions.ts';
-import { encoderFor, isRoundedInteger } from './values.ts';
+import { encoderFor, unroundedFloat } from './values.ts';
 
 /** BigQuery's limit for a line. Columns may repeat an event's values many times. */
 export const MAX_ROW_BYTES = 100_000_000;
@@ -26,13 +26,16 @@ export const lineEnd = ({ payload }: EventParts): string =>
 /** Prints a column as a comma and a JSON member, or as nothing for a null. Throws `InvalidEvent`. */
 export type ColumnWriter = (parts: EventParts) => string;
 
-export function columnWriter(topic: HistoryTopic, column: HistoryColumn): ColumnWriter {
-  const { name, type, format } = column;
+export function columnWriter(
+  topic: HistoryTopic,
+  column: HistoryColumn,
+  encode = encoderFor(column.type, { format: column.format, key: "the column's format" }),
+): ColumnWriter {
+  const { name, type } = column;
   const field = fieldOfColumn(column);
   if (staysEmpty(topic, column)) return () => '';
   const read = fieldReader(topic, field);
   const takesKeyAsText = type === 'STRING' && field.path === undefined;
-  const encode = encoderFor(type, { format, key: "the column's format" });
   return (parts) => {
     const found = type === 'JSON' ? read(parts) : unwrapped(read(parts));
     const value = takesKeyAsText && isRecord(found) ? printJson(found) : found;
@@ -50,15 +53,12 @@ export function columnWriter(topic: HistoryTopic, column: HistoryColumn): Column
  * that the column would drop or round does not fit, and is counted.
  */
 export function schemaColumnWriter(topic: HistoryTopic, column: HistoryColumn): ColumnWriter {
-  const write = columnWriter(topic, column);
-  const isEmpty = staysEmpty(topic, column);
-  if (!isEmpty && column.type !== 'FLOAT') return write;
+  if (!staysEmpty(topic, column))
+    return columnWriter(topic, column, column.type === 'FLOAT' ? unroundedFloat : undefined);
   const read = fieldReader(topic, fieldOfColumn(column));
   return (parts) => {
-    const value = unwrapped(read(parts));
-    if (isEmpty ? value !== null : isRoundedInteger(value))
-      throw new InvalidEvent(`the value does not fit the ${column.type} column ${column.name}`);
-    return write(parts);
+    if (unwrapped(read(parts)) === null) return '';
+    throw new InvalidEvent(`the value does not fit the ${column.type} column ${column.name}`);
   };
 }
 

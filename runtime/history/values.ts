@@ -69,12 +69,17 @@ function float(value: unknown): string {
 }
 
 /** Whether a FLOAT column would change an integer. A double's own shortest digits pass. */
-export function isRoundedInteger(value: unknown): boolean {
+function isRoundedInteger(value: unknown): boolean {
   if (!isLosslessNumber(value) || !isInteger(value.value)) return false;
   const double = Number(value.value);
   return (
     Number.isFinite(double) && `${double}` !== value.value && BigInt(double) !== BigInt(value.value)
   );
+}
+
+export function unroundedFloat(value: unknown): string {
+  if (isRoundedInteger(value)) throw new InvalidEvent('it would be rounded');
+  return float(value);
 }
 
 function boolean(value: unknown): string {
