@@ -31,8 +31,7 @@ async function replayOne(
   context: ConverterContext,
   file: EventsFile,
   earlier: readonly EventsFile[],
-  onRefused: (reason: string) => void,
-) {
+): Promise<{ written?: EventsFile; reason: string | undefined }> {
   const { archive } = ports;
   const replayed = new Set<unknown>();
   for (const { name } of earlier) {
@@ -50,12 +49,13 @@ async function replayOne(
   const layout = layoutOf(topic, context.schemaColumns?.columns);
   const convert = eventConverter(topic, context);
   const rows: (Row & { offset: number })[] = [];
+  let reason: string | undefined;
   for (const event of events) {
     const converted = await convert(event);
     if ('line' in converted) rows.push({ ...converted, offset: event.offset });
-    else if ('reason' in converted) onRefused(converted.reason);
+    else if ('reason' in converted) reason ??= converted.reason;
   }
-  if (rows.length === 0) return undefined;
+  if (rows.length === 0) return { reason };
   const replay = earlier.length + 1;
   const offsets = rows.reduce((sum, { offset }) => sum + BigInt(offset), 0n);
   const metadata = {
@@ -69,9 +69,9 @@ async function replayOne(
     layout,
   };
   const content = Buffer.from(rows.map(({ line }) => line).join(''));
-  return eventsFileOf(
-    await archive.create(replayFile(topic.table, file, replay), content, printMetadata(metadata)),
-  );
+  const name = replayFile(topic.table, file, replay);
+  const written = eventsFileOf(await archive.create(name, content, printMetadata(metadata)));
+  return { written, reason };
 }
 
 /** Archives the dead letters that the config now accepts. Returns all of the table's files. */
@@ -91,10 +91,9 @@ async function replayTopic(settings: History, ports: HistoryPorts, topic: Histor
       const remedy = 'replay the rest after the next transfer';
       throw new FirnError('quota', TRANSFER_BACKLOG_FULL.message, remedy);
     }
-    const written = await replayOne(ports, topic, context, file, earlier, (why) => {
-      reason ??= why;
-    });
-    if (written) added.push(await withMonths(ports.archive, written));
+    const result = await replayOne(ports, topic, context, file, earlier);
+    reason ??= result.reason;
+    if (result.written) added.push(await withMonths(ports.archive, result.written));
   }
   return { contents: { ...contents, files: [...files, ...added] }, added, reason };
 }
