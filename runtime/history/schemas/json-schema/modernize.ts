@@ -23,14 +23,14 @@ export interface SchemaFiles {
   /** Each `$id` that a file has claimed. ajv refuses a second claim, which producers ignore. */
   readonly ids: Set<string>;
   /** Up to draft 7, whatever stands beside a `$ref` is ignored. ajv still checks a `type`. */
-  readonly refStandsAlone: boolean;
+  readonly isUpToDraft7: boolean;
 }
 
 /**
  * Rewrites draft 4's keywords for ajv, and drops those to which only ajv gives a meaning. A `$ref`
  * that names one of the registry's references gets its address, whatever `$id` is around it.
  */
-export function modernize(root: unknown, { addresses, ids, refStandsAlone }: SchemaFiles): unknown {
+export function modernize(root: unknown, { addresses, ids, isUpToDraft7 }: SchemaFiles): unknown {
   const anchors = new Set<string>();
   const isDraft4 = isRecord(root) && String(root.$schema).includes('draft-04');
 
@@ -47,7 +47,7 @@ export function modernize(root: unknown, { addresses, ids, refStandsAlone }: Sch
       if (claimed.has(schema.$id)) delete schema.$id;
       else claimed.add(schema.$id);
     }
-    if (refStandsAlone && typeof schema.$ref === 'string') delete schema.type;
+    if (isUpToDraft7 && typeof schema.$ref === 'string') delete schema.type;
     if (schema.nullable !== true || schema.type === undefined) delete schema.nullable;
     for (const [exclusive, bound] of Object.entries(BOUNDS)) {
       if (typeof schema[exclusive] === 'boolean')

@@ -47,7 +47,7 @@ function typesOf({ type, enum: values, const: only }: JsonRow): string {
     .join();
 }
 
-function columnOf(schemas: readonly JsonRow[], checksTimes: boolean): HistoryType {
+function columnOf(schemas: readonly JsonRow[], isUpToDraft7: boolean): HistoryType {
   const type = schemas.map((schema) => COLUMNS.get(typesOf(schema))).find(Boolean) ?? 'JSON';
   const isWide = ({ minimum, maximum }: JsonRow) =>
     Number(maximum) > 2 ** 63 || Number(minimum) < -(2 ** 63);
@@ -55,7 +55,7 @@ function columnOf(schemas: readonly JsonRow[], checksTimes: boolean): HistoryTyp
   if (type !== 'STRING') return type;
   if (schemas.some(({ title }) => title === ZONED_TIMESTAMP)) return 'TIMESTAMP';
   const time = schemas.map(({ format }) => TIME_COLUMNS.get(format)).find(Boolean);
-  return checksTimes && time ? time : type;
+  return isUpToDraft7 && time ? time : type;
 }
 
 /** Confluent's converter writes a Connect type's name as the title. */
@@ -81,7 +81,7 @@ function merged(all: readonly SchemaField[], own: readonly SchemaField[]): Schem
 
 /** The columns of a schema's values. `isMarked` says whether any is a logical type of Connect. */
 export function shapeOfSchema(validator: Validator) {
-  const { root, checksTimes, resolve, find } = validator;
+  const { root, isUpToDraft7, resolve, find } = validator;
   const numbers = new Map<JsonRow, number>();
   const shapes = new Map<string, Shape>();
   let isMarked = false;
@@ -96,8 +96,7 @@ export function shapeOfSchema(validator: Validator) {
     seen.add(schema);
     const target = typeof schema.$ref === 'string' && find(resolve(base, schema.$ref));
     const referred = target ? partsOf(target, seen) : [];
-    // The drafts that check formats also ignore all that stands beside a `$ref`.
-    if (schema.$ref !== undefined && checksTimes) return referred;
+    if (schema.$ref !== undefined && isUpToDraft7) return referred;
     const choices = [schema.oneOf, schema.anyOf].map((of) => listOf(of).filter((s) => !isNull(s)));
     const inner = [...listOf(schema.allOf), ...choices.filter((of) => of.length === 1).flat()];
     const part = { schema, base };
@@ -132,7 +131,7 @@ export function shapeOfSchema(validator: Validator) {
     const marked = schemas.map(markedShape).find(Boolean);
     isMarked ||= marked !== undefined;
     if (marked) return marked;
-    const type = columnOf(schemas, checksTimes);
+    const type = columnOf(schemas, isUpToDraft7);
     const containers = parts.filter(
       ({ schema: s }) => s.properties ?? s.additionalProperties ?? s.items,
     );

@@ -24,8 +24,8 @@ export interface Located {
 export interface Validator {
   readonly validate: ValidateFunction;
   readonly root: Located;
-  /** Whether `date-time` and `date` are checked. Since 2019-09 a format is only a remark. */
-  readonly checksTimes: boolean;
+  /** Those drafts check `date-time` and `date`, and ignore whatever stands beside a `$ref`. */
+  readonly isUpToDraft7: boolean;
   resolve(base: string, uri: string): string;
   find(uri: string): Located | undefined;
 }
@@ -94,8 +94,8 @@ export function validatorOf({ text, references }: RegisteredSchema): Validator {
 
   const { resolve } = ajv.opts.uriResolver;
   const addresses = new Map(references.map(({ name }) => [name, resolve(ROOT, name)]));
-  const checksTimes = 'date' in ajv.formats;
-  const files = { addresses, ids: new Set<string>(), refStandsAlone: checksTimes };
+  const isUpToDraft7 = 'date' in ajv.formats;
+  const files = { addresses, ids: new Set<string>(), isUpToDraft7 };
   const add = (json: unknown, address: string) =>
     ajv.addSchema(modernize(json, files) as AnySchema, address);
   add(schema, ROOT);
@@ -106,7 +106,7 @@ export function validatorOf({ text, references }: RegisteredSchema): Validator {
   return {
     validate,
     root: located(validate),
-    checksTimes,
+    isUpToDraft7,
     resolve,
     find(uri) {
       const found = ajv.getSchema(uri);
