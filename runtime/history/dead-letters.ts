@@ -23,6 +23,8 @@ const deadLetterSchema = z.object({
   tombstone: z.boolean().optional(),
   /** Whether it holds what the field lists have left, and not the message's own bytes. */
   shaped: z.boolean().optional(),
+  /** Whether it was shaped from Protobuf, where a time of 0 is one that was never set. */
+  zeroIsUnset: z.boolean().optional(),
   /** Whether it holds nothing, because the field lists could not be applied. */
   withheld: z.boolean().optional(),
 });
@@ -55,15 +57,18 @@ export function deadLetterWriter(settings: HistoryTopic) {
 
   // It has passed the filter, so what only the filter reads is not kept.
   const inColumns = fieldsInUse({ ...settings, filter: [] });
-  const shapedContent = ({ payload, key, headers }: EventParts) =>
-    contentOf({
+  const shapedContent = ({ payload, key, headers, zeroIsUnset }: EventParts) => ({
+    ...contentOf({
       value: payload === null ? null : Buffer.from(payload),
       key:
         key === null || pathsIn(inColumns, 'key').length === 0 ? null : Buffer.from(printJson(key)),
       headers: writeHeaders(headers).filter((it) =>
         isAmong(pathsIn(inColumns, 'header'), nameOf(it)),
       ),
-    });
+    }),
+    shaped: true,
+    zeroIsUnset,
+  });
 
   return (event: KafkaEvent, error: InvalidEvent, shaped?: EventParts): DeadLetter => {
     const { topic, partition, offset, time } = event;
@@ -72,7 +77,7 @@ export function deadLetterWriter(settings: HistoryTopic) {
       letter: `${JSON.stringify({ topic, partition, offset, time, reason, ...content })}\n`,
     });
     if (!hasFieldLists(settings)) return print(error.message, contentOf(event));
-    if (shaped) return print(error.message, { ...shapedContent(shaped), shaped: true });
+    if (shaped) return print(error.message, shapedContent(shaped));
     return print(error.withoutValues, { encoding: 'utf8', value: '', withheld: true });
   };
 }

@@ -4,8 +4,10 @@ import type { Message } from '../../ports/topics.ts';
 export interface KafkaEvent extends Message {
   readonly topic: string;
   readonly partition: number;
-  /** Set for a dead letter that has passed the filter and the field lists. Its key is JSON. */
+  /** Set for a dead letter that has passed the filter and the field lists. Its key and value are JSON. */
   readonly isShaped?: boolean;
+  /** Set if such a dead letter was Protobuf, which its JSON does not show. */
+  readonly zeroIsUnset?: boolean | undefined;
 }
 
 /** A message as data. The key and the headers are read only as far as the config uses them. */

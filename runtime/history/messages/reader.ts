@@ -103,8 +103,9 @@ export class MessageReader {
   }
 
   /** `exact` keeps every digit of each number in the result's `event`. */
-  value(bytes: Uint8Array, { headers }: KafkaEvent, exact: boolean): ReadValue {
-    let decoded = this.#decode(bytes, headerNamed(headers, VALUE_SCHEMA_HEADER));
+  value(bytes: Uint8Array, event: KafkaEvent, exact: boolean): ReadValue {
+    const header = headerNamed(event.headers, VALUE_SCHEMA_HEADER);
+    let decoded = event.isShaped ? undefined : this.#decode(bytes, header);
     let parsed = parseEvent(decoded?.json ?? bytes, exact);
     if (!this.#topic.envelope) {
       const fields = decoded?.fields ?? NO_FIELDS;
@@ -112,7 +113,7 @@ export class MessageReader {
         event: parsed.event,
         payload: parsed.payload,
         fields,
-        zeroIsUnset: decoded?.zeroIsUnset,
+        zeroIsUnset: decoded?.zeroIsUnset ?? event.zeroIsUnset,
       };
     }
     const unwrapped = decoded ? undefined : this.#fromConnect(parsed.event);

@@ -221,3 +221,35 @@ test.each(['int64', 'string'])(
     expect(JSON.parse(row.line).timestamp).toMatch(/^2026-03-10[T ]12:00:00/);
   },
 );
+
+describe('a Protobuf dead letter that the field lists have shaped', () => {
+  const text = 'syntax = "proto3"; message M { int64 timestamp = 1; string n = 2; }';
+  const decoders = new SchemaDecoders({
+    schema: async () => ({ type: 'PROTOBUF', text, references: [] }),
+  });
+
+  /** The message has no time, and its `n` is "x", which fits the column only once that is a STRING. */
+  async function replayed(message, otherColumns = []) {
+    const converterWith = (type) =>
+      converterFor(
+        { excludeFields: ['email'], columns: [{ name: 'n', type }, ...otherColumns] },
+        { decoders },
+      );
+    const { letter } = await converterWith('INTEGER')(eventOf(message));
+    expect(JSON.parse(letter)).toMatchObject({ shaped: true });
+    const converted = await converterWith('STRING')(deadLettersIn(letter)[0]);
+    expect(converted).toHaveProperty('line');
+    return JSON.parse(converted.line);
+  }
+
+  test("is replayed with its message's time if its own was not set", async () => {
+    const row = await replayed({ value: hex('000000000100120178') });
+    expect(row.timestamp).toMatch(/^2026-03-10[T ]12:00:00/);
+  });
+
+  test('is not decoded again if a column has kept the header that names its schema', async () => {
+    const message = { value: hex('120178'), headers: [['__value_schema_id', hex('000000000100')]] };
+    const column = { name: 'schema_id', from: 'header', path: '__value_schema_id' };
+    expect(await replayed(message, [column])).toMatchObject({ n: 'x' });
+  });
+});
